@@ -1,0 +1,1 @@
+"""Truncated series, exact coefficients and ball arithmetic. No statistics."""

@@ -1,0 +1,1 @@
+"""A result becomes one straight-line program, printed for each target."""

@@ -1,0 +1,1 @@
+"""The model, its expression reader, model files and the catalogue."""

@@ -1,0 +1,1 @@
+"""One file for each result. Each returns frozen records of steps and checks."""
