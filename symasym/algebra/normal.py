@@ -1,0 +1,34 @@
+"""Integrals of polynomials against a normal density of variance 1."""
+
+from symasym.algebra.graded import replace
+from symasym.algebra.polynomials import Polynomial, generator
+
+
+def smooth(polynomial: Polynomial, name: str, variance: int = 1) -> Polynomial:
+    """E p(v + Z) = exp(variance·D²/2) p, for Z ~ N(0, variance). Variance −1 undoes variance 1."""
+    total, term, m = polynomial, polynomial, 0
+    while term:
+        m += 1
+        term = term.derivative(name).derivative(name) * variance / (2 * m)
+        total = total + term
+    return total
+
+
+def normal_mean(polynomial: Polynomial, name: str, centre: Polynomial) -> Polynomial:
+    """∫ p(v) pdf(v − centre) dv over the whole line."""
+    return replace(smooth(polynomial, name), name, centre)
+
+
+def antiderivative(polynomial: Polynomial, name: str, centre: Polynomial) -> tuple[Polynomial, Polynomial]:
+    """(m, Q) such that the integral of p·pdf(· − centre) up to v is m Φ(v − centre) + Q(v) pdf(v − centre).
+
+    With z = v − centre and p = zA + c, integration by parts gives ∫ p pdf = −A pdf + ∫ (A′ + c) pdf.
+    """
+    z = generator(polynomial, name) - centre
+    mean = bounded = 0 * polynomial
+    while polynomial:
+        quotient, constant = divmod(polynomial, z)
+        if constant.derivative(name):
+            raise ValueError(f"{name} must come before the generators of the centre in the ring")
+        mean, bounded, polynomial = mean + constant, bounded - quotient, quotient.derivative(name)
+    return mean, bounded

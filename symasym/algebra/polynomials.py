@@ -1,0 +1,109 @@
+"""Polynomials on FLINT in named generators, and the ways out of FLINT."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache, cmp_to_key
+from typing import Any, TypeAlias
+
+from flint import fmpq, fmpq_mpoly_ctx
+from sympy import Add, Basic, Expr, Mul, Rational, S
+
+Polynomial: TypeAlias = Any
+"""A `flint.fmpq_mpoly`."""
+Monomial = tuple[tuple[str, int], ...]
+"""Pairs (generator, exponent), for the exponents that are not zero."""
+
+
+class Ring:
+    """The polynomials over the rationals in some generators, each a power of a symbol of its own."""
+
+    def __init__(self, generators: Mapping[str, Expr]) -> None:
+        self.generators = dict(generators)
+        self.context = fmpq_mpoly_ctx.get(tuple(generators), "lex")
+        self.zero = self.context.constant(0)
+        self.one = self.context.constant(1)
+
+    def __getitem__(self, name: str) -> Polynomial:
+        return generator(self.zero, name)
+
+    def expression(self, polynomial: Polynomial) -> Expr:
+        """The expanded SymPy expression.
+
+        `Add` and `Mul` would spend seconds sorting ten thousand terms with `Basic.compare`. Only the
+        distinct factors are sorted that way here, and their ranks give the same order, five times
+        sooner. A test holds the result equal to SymPy's own.
+        """
+        listed = list(terms(polynomial))
+        powers = {(name, e): self.generators[name] ** e for name, e in {f for _, m in listed for f in m}}
+        factors = sorted(powers, key=cmp_to_key(lambda a, b: powers[a].compare(powers[b])))
+        rank = {factor: place for place, factor in enumerate(factors)}
+        constant, single, products = [], [], []
+        for coefficient, monomial in listed:
+            number = Rational(int(coefficient.p), int(coefficient.q))
+            ranks = sorted(rank[factor] for factor in monomial)
+            args = [powers[factors[place]] for place in ranks]
+            if not args:
+                constant.append(number)
+            elif number is S.One and len(args) == 1:
+                single.append(args[0])
+            elif number is S.One:
+                products.append(((len(args), 1, ranks), Mul(*args, evaluate=False)))
+            else:
+                key = (len(args) + 1, 0, _NUMBER_RANK[type(number)], number.p, number.q, ranks)
+                products.append((key, Mul(number, *args, evaluate=False)))
+        products.sort(key=lambda pair: pair[0])
+        single.sort(key=cmp_to_key(Basic.compare))
+        return Add(*constant, *single, *(product for _, product in products), evaluate=False)
+
+
+_NUMBER_RANK = {
+    type(number): place
+    for place, number in enumerate(
+        sorted([S.Half, S.NegativeOne, S(2), Rational(1, 3)], key=cmp_to_key(Basic.compare))
+    )
+}
+
+
+def generator(polynomial: Polynomial, name: str) -> Polynomial:
+    """The generator of that name in the ring of `polynomial`."""
+    context = polynomial.context()
+    return context.gen(context.variable_to_index(name))
+
+
+@cache
+def _factor(text: str) -> tuple[str, int]:
+    name, _, exponent = text.partition("^")
+    return name, int(exponent or 1)
+
+
+def terms(polynomial: Polynomial) -> Iterator[tuple[Any, Monomial]]:
+    """Pairs (`flint.fmpq` coefficient, monomial).
+
+    They are read from FLINT's text, which unlike `monoms()` does not list every absent generator.
+    """
+    texts = str(polynomial).lstrip("-").replace(" - ", " + ").split(" + ")
+    for coefficient, text in zip(polynomial.coeffs(), texts, strict=False):
+        yield coefficient, tuple(_factor(part) for part in text.split("*") if not part[0].isdigit())
+
+
+def coefficients(polynomial: Polynomial, name: str) -> list[Polynomial]:
+    """The coefficients of 1, v, v², … for the generator v of that name."""
+    variable = generator(polynomial, name)
+    found = []
+    while polynomial:
+        polynomial, constant = divmod(polynomial, variable)
+        found.append(constant)
+    return found
+
+
+def substitute(polynomial: Polynomial, values: Mapping[str, Expr], ring: Ring) -> Expr:
+    """`polynomial` with SymPy values for some generators. Rational values go in on FLINT, and quickly."""
+    rational = {
+        name: fmpq(value.p, value.q)
+        for name, value in values.items()
+        if value.is_Rational and name in ring.generators
+    }
+    rest = {
+        ring.generators[name]: values[name]
+        for name in ring.generators.keys() & values.keys() - rational.keys()
+    }
+    return ring.expression(polynomial.subs(rational) if rational else polynomial).xreplace(rest)
