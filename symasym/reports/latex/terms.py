@@ -1,0 +1,118 @@
+"""The order and grouping in which a person writes a sum: by powers of n^(−1/2), over common denominators."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from functools import lru_cache
+from math import gcd, lcm
+from typing import Any, NamedTuple
+
+from sympy import Add, Expr, Mul, S, Symbol, default_sort_key
+
+ORDER_PARAMETER = Symbol("n")
+VARIABLES = (Symbol("x"), Symbol("t"), Symbol("r"))
+INVARIANT = re.compile(r"alpha\d+|gamma(_\d+_\d+)?")
+
+Factor = tuple["Expr | Sum", Expr]
+"""A base and its exponent."""
+
+
+class Term(NamedTuple):
+    coefficient: Fraction
+    factors: tuple[Factor, ...]
+
+
+Sum = tuple[Term, ...]
+
+
+def arrange(expr: Expr) -> Sum:
+    """The terms of an expression, in the order and the groups in which they are printed."""
+    terms = [_term(part) for part in Add.make_args(expr)]
+    if len(terms) == 1:
+        return tuple(terms)
+    orders = _groups(terms, lambda base, power: base == ORDER_PARAMETER and power.is_Rational and power < 0)
+    arranged: list[Term] = []
+    for order in sorted(orders, key=lambda factors: -factors[0][1] if factors else 0):
+        if _mixes_invariants_and_variables(orders[order]):
+            groups = _groups(orders[order], lambda base, _: base not in VARIABLES)
+            ranked = sorted(groups, key=lambda factors: _term_rank(Term(Fraction(1), factors)))
+            arranged += [_over_common_denominator(groups[shared], shared + order) for shared in ranked]
+        elif order:
+            arranged.append(_over_common_denominator(orders[order], order))
+        else:
+            arranged += _ordered(orders[order])
+    return tuple(arranged)
+
+
+def _term(product: Expr) -> Term:
+    coefficient, factors = Fraction(1), []
+    for factor in Mul.make_args(product):
+        if factor.is_Rational:
+            coefficient *= Fraction(factor.p, factor.q)
+        elif factor.is_Number and factor.is_extended_negative:
+            coefficient = -coefficient
+            factors.append((-factor, S.One))
+        else:
+            factors.append(factor.args if factor.is_Pow else (factor, S.One))
+    return Term(coefficient, tuple(sorted(factors, key=lambda factor: _base_rank(factor[0]))))
+
+
+def _groups(terms: Iterable[Term], is_shared: Callable[..., bool]) -> dict[tuple[Any, ...], list[Term]]:
+    """The terms by their shared factors, with those factors taken out."""
+    groups = defaultdict(list)
+    for coefficient, factors in terms:
+        shared = tuple(factor for factor in factors if is_shared(*factor))
+        groups[shared].append(Term(coefficient, tuple(f for f in factors if f not in shared)))
+    return groups
+
+
+def _mixes_invariants_and_variables(terms: list[Term]) -> bool:
+    bases = {base for term in terms for base, _ in term.factors}
+    others = bases.difference(VARIABLES)
+    return others != bases and any(isinstance(b, Symbol) and INVARIANT.fullmatch(b.name) for b in others)
+
+
+def _over_common_denominator(terms: list[Term], shared: tuple[Factor, ...]) -> Term:
+    if len(terms) == 1:
+        factors = sorted(shared + terms[0].factors, key=lambda factor: _base_rank(factor[0]))
+        return Term(terms[0].coefficient, tuple(factors))
+    ordered = _ordered(terms)
+    content = Fraction(
+        gcd(*(term.coefficient.numerator for term in terms)),
+        lcm(*(term.coefficient.denominator for term in terms)),
+    )
+    if ordered[0].coefficient < 0:
+        content = -content
+    inner = tuple(Term(term.coefficient / content, term.factors) for term in ordered)
+    return Term(content, (*shared, (inner, S.One)))
+
+
+def _ordered(terms: list[Term]) -> list[Term]:
+    """Highest powers first, but 1 − ρ² and y − θ rather than −ρ² + 1 and −θ + y."""
+    ordered = sorted(terms, key=_term_rank)
+    if len(ordered) == 2 and ordered[0].coefficient < 0 < ordered[1].coefficient:
+        ordered.reverse()
+    return ordered
+
+
+def _term_rank(term: Term) -> tuple[Any, ...]:
+    powers = [
+        (_base_rank(base), -power.p / power.q if power.is_Rational else 0) for base, power in term.factors
+    ]
+    degree = sum(
+        power for (base, _), (_, power) in zip(term.factors, powers, strict=True) if base in VARIABLES
+    )
+    return degree, [*powers, ((9,), 0)]
+
+
+@lru_cache(maxsize=4096)
+def _base_rank(base: Expr) -> tuple[Any, ...]:
+    """Numbers, then symbols, the variables, sums and functions."""
+    if base in VARIABLES:
+        return 2, VARIABLES.index(base)
+    if base.is_Symbol:
+        return 1, [part.zfill(4) if part.isdigit() else part for part in re.split(r"(\d+)", base.name)]
+    if base.is_Atom:
+        return 0, not base.is_Number, str(base)
+    return 3 if base.is_Add else 4, default_sort_key(base)
