@@ -11,6 +11,8 @@ import sympy
 from sympy import Expr, Function, S, exp, pi, sqrt
 from sympy.core.function import ArgumentIndexError
 
+from symasym.errors import ModelError
+
 
 class Special(Function):
     """A function that is differentiable in its last argument and has a plain SymPy form."""
@@ -226,3 +228,8 @@ def plain(expr: Expr) -> Expr:
         lambda node: isinstance(node, Special) and not isinstance(node, Phi | hyp1f1 | hyp2f1),
         lambda node: node.plain(),
     )
+
+
+def partial_derivative(call: Expr, place: int) -> Expr:
+    """The derivative of a function by an argument for which it has no closed form."""
+    raise ModelError(f"{call.func.__name__} has no derivative in closed form by its argument {place + 1}")

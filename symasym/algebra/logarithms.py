@@ -1,0 +1,67 @@
+"""Writing the logarithms in a log-density as a statistician would."""
+
+import sympy
+from sympy import Add, Expr, Mul, S, log, loggamma, sqrt
+
+from symasym.algebra.special import Phi, log_besseli, log_besselk, log_Phi
+
+_NAMED_LOGARITHMS = {
+    sympy.exp: lambda z: z,
+    sympy.gamma: loggamma,
+    sympy.factorial: lambda k: loggamma(k + 1),
+    sympy.beta: lambda a, b: loggamma(a) + loggamma(b) - loggamma(a + b),
+    sympy.binomial: lambda n, k: loggamma(n + 1) - loggamma(k + 1) - loggamma(n - k + 1),
+    sympy.besseli: log_besseli,
+    sympy.besselk: log_besselk,
+    sympy.erfc: lambda z: log(2) + log_Phi(-sqrt(2) * z),
+    Phi: log_Phi,
+}
+
+
+def name_logarithms(expr: Expr) -> Expr:
+    """Split off from each logarithm the factors that are positive, and use `loggamma`, `log_Phi` and the like.
+
+    Factors of unknown sign stay together, so that θ/sin θ keeps its removable singularity.
+    """
+    return expr.replace(lambda node: isinstance(node, log), lambda node: _logarithm(node.args[0]))
+
+
+def _logarithm(argument: Expr) -> Expr:
+    parts, rest = [], []
+    for factor in Mul.make_args(argument):
+        found = _of_positive(factor)
+        (rest if found is None else parts).append(factor if found is None else found)
+    if len(rest) == 1 and rest[0].is_Pow and rest[0].exp.is_odd:
+        return Add(*parts, rest[0].exp * log(rest[0].base))
+    return Add(*parts, log(Mul(*rest)))
+
+
+def _of_positive(factor: Expr) -> Expr | None:
+    """The logarithm of a factor that is positive wherever a density has it; otherwise None."""
+    if factor.is_Number or factor.is_NumberSymbol:
+        return log(factor) if factor.is_positive else None
+    if factor.func in _NAMED_LOGARITHMS:
+        return _NAMED_LOGARITHMS[factor.func](*factor.args)
+    if factor.is_Pow:
+        of_base = _of_positive(factor.base)
+        if of_base is None and not factor.exp.is_Integer:
+            of_base = _logarithm(factor.base)
+        return None if of_base is None else factor.exp * of_base
+    if factor.is_Add:
+        constant, rest = factor.as_coeff_Add()
+        weight, function = rest.as_coeff_Mul()
+        if constant > 0 and abs(weight) == constant and isinstance(function, sympy.erf):
+            return log(2 * constant) + log_Phi(sympy.sign(weight) * sqrt(2) * function.args[0])
+        if constant > 0 and weight == -constant and isinstance(function, Phi):
+            return log(constant) + log_Phi(-function.args[0])
+        if all(_is_plainly_positive(term) for term in factor.args):
+            return log(factor)
+    return log(factor) if isinstance(factor, sympy.cosh) else None
+
+
+def _is_plainly_positive(term: Expr) -> bool:
+    weight, rest = term.as_coeff_Mul()
+    return bool(weight > 0) and all(
+        part is S.One or isinstance(part, sympy.exp | sympy.cosh) or (part.is_Pow and not part.exp.is_odd)
+        for part in Mul.make_args(rest)
+    )
