@@ -1,7 +1,7 @@
 """Displayed formulas that fit the page: long sums are broken, and long pieces are named and defined once."""
 
 from collections.abc import Collection, Iterable, Sequence
-from itertools import count, pairwise
+from itertools import count
 from typing import NamedTuple
 
 from sympy import Basic, Expr, S

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\S")
-SCRIPT_SCALE = 0.8
+DISPLAY, SCRIPT = 0, 2
+SCALES = (1, 1, 0.82, 0.7)
+"""The size of letters in TeX's four styles."""
 WIDTHS = {
     token: em
     for em, tokens in {
@@ -37,40 +39,45 @@ def width(tex: str) -> float:
     if cases:
         widest = max(map(width, cases[1].split(r"\\")))
         return width(tex[: cases.start()]) + 3 + 1.2 * widest + width(tex[cases.end() :])
-    return _group(iter(TOKEN.findall(tex)), is_script=False)
+    return _group(iter(TOKEN.findall(tex)), DISPLAY)
 
 
-def _group(tokens: Iterator[str], is_script: bool) -> float:
+def _group(tokens: Iterator[str], style: int) -> float:
     total = script = 0.0
     for token in tokens:
         if token == "}":
             break
         if token in "^_":  # a subscript and a superscript share their room
-            size = SCRIPT_SCALE * _argument(tokens, True) + 0.05
+            size = _smaller(tokens, style, max(style + 1, SCRIPT)) + 0.05
             total, script = total + max(size - script, 0), max(size, script)
         else:
-            total, script = total + _atom(token, tokens, is_script), 0
+            total, script = total + _atom(token, tokens, style), 0
     return total
 
 
-def _argument(tokens: Iterator[str], is_script: bool) -> float:
-    return _atom(next(tokens, "."), tokens, is_script)
+def _smaller(tokens: Iterator[str], style: int, inner: int) -> float:
+    inner = min(inner, len(SCALES) - 1)
+    return _argument(tokens, inner) * SCALES[inner] / SCALES[style]
 
 
-def _atom(token: str, tokens: Iterator[str], is_script: bool) -> float:
+def _argument(tokens: Iterator[str], style: int) -> float:
+    return _atom(next(tokens, "."), tokens, style)
+
+
+def _atom(token: str, tokens: Iterator[str], style: int) -> float:
     if token == "{":
-        return _group(tokens, is_script)
+        return _group(tokens, style)
     if token in (r"\frac", r"\tfrac", r"\binom"):
-        return max(_argument(tokens, is_script), _argument(tokens, is_script)) + 0.24
+        return max(_smaller(tokens, style, style + 1), _smaller(tokens, style, style + 1)) + 0.24
     if token == r"\sqrt":
-        return 1 + _argument(tokens, is_script)
+        return 1 + _argument(tokens, style)
     if token in (r"\left", r"\right", r"\Bigl", r"\Bigr", r"\bigl", r"\bigr"):
         next(tokens, None)
         return 0.5 if token.startswith(r"\big") else 0.9
     if token in UPRIGHT:
-        return 1.1 * _argument(tokens, is_script) + 0.17
+        return 1.1 * _argument(tokens, style) + 0.17
     if OPERATORS.fullmatch(token):
         return 0.5 * len(token) - 0.25
-    if is_script and token in "+-=":
+    if style >= SCRIPT and token in "+-=":
         return 0.78
     return WIDTHS.get(token, 0.85)
