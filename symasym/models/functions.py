@@ -1,0 +1,133 @@
+"""The functions and constants that an expression may name."""
+
+from collections.abc import Callable, Container
+from typing import Any, NamedTuple
+
+import sympy
+from sympy import Add, Expr, Mul, Pow, S, Tuple
+
+from symasym.algebra import special
+from symasym.algebra.root import root
+from symasym.errors import ModelError
+from symasym.models.limits import build
+
+CONSTANTS = {
+    "pi": sympy.pi,
+    "π": sympy.pi,
+    "inf": S.Infinity,
+    "oo": S.Infinity,
+    "EulerGamma": S.EulerGamma,
+    "Catalan": S.Catalan,
+    "True": S.true,
+    "False": S.false,
+}
+
+
+class Signature(NamedTuple):
+    make: Callable[..., Any]
+    counts: Container[int]
+    """How many arguments it takes."""
+    plain: bool = True
+    """Whether every argument is an ordinary expression, not a list or a condition."""
+
+
+def _of(function: Any, *counts: int, plain: bool = True) -> Signature:
+    return Signature(lambda *args: build(function, args), counts or function._nargs, plain)
+
+
+def _power(base: Expr, exponent: Expr) -> Expr:
+    return build(Pow, [base, exponent])
+
+
+def _log(z: Expr, base: Expr | None = None) -> Expr:
+    value = build(sympy.log, [z])
+    return value if base is None else build(Mul, [value, _power(_log(base), S.NegativeOne)])
+
+
+def _log_beta(a: Expr, b: Expr) -> Expr:
+    first, second, both = (build(sympy.loggamma, [z]) for z in (a, b, a + b))
+    return build(Add, [first, second, -both])
+
+
+def _log_binomial(n: Expr, k: Expr) -> Expr:
+    top, left, right = (build(sympy.loggamma, [z + 1]) for z in (n, k, n - k))
+    return build(Add, [top, -left, -right])
+
+
+def _root(*args: Expr) -> Expr:
+    if len(args) == 2:
+        return _power(args[0], _power(args[1], S.NegativeOne))
+    if not args[1].is_Symbol:
+        raise ModelError("write root(expression, name, low, high)")
+    return build(root, args)
+
+
+def _hyper(top: Any, bottom: Any, z: Expr) -> Expr:
+    top, bottom = (part if isinstance(part, Tuple) else Tuple(part) for part in (top, bottom))
+    named = {(1, 1): special.hyp1f1, (2, 1): special.hyp2f1}.get((len(top), len(bottom)))
+    return build(named, [*top, *bottom, z]) if named else build(sympy.hyper, [top, bottom, z])
+
+
+def _piecewise(*pieces: Any) -> Expr:
+    for piece in pieces:
+        is_pair = isinstance(piece, Tuple) and len(piece) == 2
+        if not is_pair or not isinstance(piece[0], Expr) or isinstance(piece[1], Expr | Tuple):
+            raise ModelError("write Piecewise((value, condition), ..., (value, True))")
+    return build(sympy.Piecewise, pieces)
+
+
+_SYMPY_NAMES = """
+    exp sin cos tan cot sec csc sinc asin acos atan acot asec acsc atan2 sinh cosh tanh coth sech csch
+    asinh acosh atanh acoth asech acsch LambertW Abs sign floor ceiling re im Heaviside DiracDelta
+    gamma loggamma polygamma lowergamma uppergamma factorial factorial2 binomial rf ff
+    RisingFactorial FallingFactorial harmonic betainc betainc_regularized
+    erf erfc erfi erfinv erfcinv Ei expint li Si Ci Shi Chi fresnels fresnelc
+    besseli besselj besselk bessely airyai airybi airyaiprime airybiprime marcumq
+    zeta dirichlet_eta polylog lerchphi elliptic_k elliptic_e elliptic_f elliptic_pi
+    legendre hermite laguerre assoc_laguerre chebyshevt chebyshevu gegenbauer jacobi
+"""
+_SYNONYMS = {
+    "ln": "log",
+    "abs": "Abs",
+    "max": "Max",
+    "min": "Min",
+    "lgamma": "loggamma",
+    "gammaln": "loggamma",
+    "betaln": "lbeta",
+    "choose": "binomial",
+    "Γ": "gamma",
+    "Φ": "Phi",
+    **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
+}
+
+FUNCTIONS: dict[str, Signature] = {
+    **{name: _of(getattr(sympy, name)) for name in _SYMPY_NAMES.split()},
+    **{function.__name__: _of(function) for function in special.Special.__subclasses__()},
+    "log": Signature(_log, (1, 2)),
+    "log2": Signature(lambda z: _log(z, S(2)), (1,)),
+    "log10": Signature(lambda z: _log(z, S(10)), (1,)),
+    "log1p": Signature(lambda z: _log(1 + z), (1,)),
+    "expm1": Signature(lambda z: build(sympy.exp, [z]) - 1, (1,)),
+    "logit": Signature(lambda p: _log(p * _power(1 - p, S.NegativeOne)), (1,)),
+    "sqrt": Signature(lambda z: _power(z, S.Half), (1,)),
+    "cbrt": Signature(lambda z: _power(z, S.One / 3), (1,)),
+    "pow": Signature(_power, (2,)),
+    "root": Signature(_root, (2, 4)),
+    "beta": _of(sympy.beta, 2),
+    "lbeta": Signature(_log_beta, (2,)),
+    "lchoose": Signature(_log_binomial, (2,)),
+    "digamma": Signature(lambda z: build(sympy.polygamma, [S.Zero, z]), (1,)),
+    "trigamma": Signature(lambda z: build(sympy.polygamma, [S.One, z]), (1,)),
+    "Max": _of(sympy.Max, *range(2, 9)),
+    "Min": _of(sympy.Min, *range(2, 9)),
+    "Eq": _of(sympy.Eq, 2),
+    "Ne": _of(sympy.Ne, 2),
+    "Piecewise": Signature(_piecewise, range(1, 51), plain=False),
+    "hyper": Signature(_hyper, (3,), plain=False),
+    # SymPy's derivatives produce these, so results can hold them.
+    "meijerg": _of(sympy.meijerg, 3, plain=False),
+    "Derivative": _of(sympy.Derivative, *range(2, 6), plain=False),
+    "Subs": _of(sympy.Subs, 3, plain=False),
+    "Integral": _of(sympy.Integral, 2, plain=False),
+}
+FUNCTIONS |= {synonym: FUNCTIONS[name] for synonym, name in _SYNONYMS.items()}

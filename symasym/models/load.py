@@ -1,0 +1,83 @@
+"""One way in for every kind of model: text, a file, a family, SymPy, or a Model."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from sympy import Expr, Symbol
+
+from symasym.errors import ModelError, UsageError
+from symasym.models.files import read_model_file
+from symasym.models.inputs import as_symbol, as_table
+from symasym.models.model import ORDER, Model
+from symasym.models.random_variables import is_random_variable, random_variable_keywords
+from symasym.models.tokens import closest, suggestion
+
+
+def load_model(
+    source: Any,
+    *,
+    variable: Any = None,
+    parameters: Any = None,
+    at: Mapping[Any, Any] | None = None,
+    range: Mapping[Any, Any] | None = None,
+    start: Mapping[Any, Any] | None = None,
+    other_names: Iterable[Symbol] = (),
+) -> Model:
+    """The model that `source` stands for, with the options laid over it.
+
+    `at` may also fix `other_names`, which are used outside the model, as in an interest.
+    """
+    if isinstance(source, Model) and not (variable or parameters or at or range or start):
+        return source
+    keywords = _keywords(source, variable)
+    if variable:
+        keywords["variable"] = variable
+    if parameters:
+        keywords["parameters"] = parameters
+    given = {"at": as_table(at, "at"), "range": as_table(range, "range"), "start": as_table(start, "start")}
+    # Values stay out at first: an option may replace a value that the new range would refuse.
+    bare = Model(**keywords | {"at": None, "start": None}) if any(given.values()) else Model(**keywords)
+    known = [*bare.names, *other_names]
+    tables = {what: as_table(keywords.get(what), what) for what in given}
+    for what, table in given.items():
+        given[what] = {_known(key, f"--{what}", known): value for key, value in table.items()}
+    point = {bare.variable, *bare.parameters}
+    if point & given["at"].keys():
+        # A point given as an option takes the place of the file's, whichever coordinate each names.
+        tables["at"] = {key: value for key, value in tables["at"].items() if key not in point}
+    for key in tables["at"].keys() - {*known, ORDER}:
+        if likely := closest(key.name, map(str, set(known) - tables["at"].keys())):
+            raise ModelError(f"[at] names {key}, which is not in the model; did you mean {likely}?")
+    if not any(given.values()):
+        return bare
+    return Model(**keywords | {what: tables[what] | given[what] for what in given})
+
+
+def _keywords(source: Any, variable: Any) -> dict[str, Any]:
+    if isinstance(source, Model):
+        return source.keywords()
+    if isinstance(source, Mapping):
+        return dict(source)
+    if isinstance(source, os.PathLike) or (isinstance(source, str) and source.lower().endswith(".toml")):
+        path = Path(source)
+        return {"name": path.stem} | read_model_file(path)
+    if is_random_variable(source):
+        return random_variable_keywords(source, as_symbol(variable or "y", "variable"))
+    if isinstance(source, str | Expr):
+        return {"log_density": source}
+    raise UsageError(
+        "a model is a log-density as text, a .toml file, a family's name, a SymPy expression, "
+        f"a sympy.stats variable or a Model, not {type(source).__name__}"
+    )
+
+
+def _known(key: Symbol, option: str, known: list[Symbol]) -> Symbol:
+    if key in known or key == ORDER:
+        return key
+    twin = Symbol({"theta": "θ", "θ": "theta"}.get(key.name, key.name))
+    if twin in known:
+        return twin
+    hint = suggestion(key.name, map(str, known))
+    raise UsageError(f"{option} names {key}, which is not in the model; {hint}")
