@@ -1,6 +1,6 @@
 """Integrals of polynomials against a normal density of variance 1."""
 
-from symasym.algebra.graded import replace
+from symasym.algebra.graded import Graded, replace
 from symasym.algebra.polynomials import Polynomial, generator
 
 
@@ -32,3 +32,15 @@ def antiderivative(polynomial: Polynomial, name: str, centre: Polynomial) -> tup
             raise ValueError(f"{name} must come before the generators of the centre in the ring")
         mean, bounded, polynomial = mean + constant, bounded - quotient, quotient.derivative(name)
     return mean, bounded
+
+
+def normal_quantile(centre: Polynomial, excess: Graded, name: str) -> Graded:
+    """Φ⁻¹{Φ(v) + pdf(v)·excess} by Taylor's formula, for v = centre = ± the generator of that name.
+
+    The m-th derivative of Φ⁻¹ at Φ(v) is P_m(v)/pdf(v)^m, with P₁ = 1 and P_(m+1) = P_m′ + m v P_m.
+    """
+    total, power, factor = Graded.constant(centre, excess.order), excess, 0 * centre + 1
+    for m in range(1, excess.order + 1):
+        total, power = total + power * factor, power * excess
+        factor = (factor.derivative(name) * centre.derivative(name) + m * centre * factor) / (m + 1)
+    return total
