@@ -104,6 +104,7 @@ class Case:
     def statistics(self, value):
         """r and r*."""
         with mpmath.workdps(40):
+            value = mpmath.mpf(value)
             side = mpmath.sign(self.estimate - value)
             r = side * mpmath.sqrt(2 * (self.likelihood(self.estimate) - self.likelihood(value)))
             q = (self.phi(self.estimate) - self.phi(value)) * float(self.root_information / self.raw[1, 1])

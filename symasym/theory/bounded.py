@@ -3,11 +3,12 @@
 Where the series is good, the correction is exactly Σ n^(−k/2) R_k(r). The series is only asymptotic, and it
 fails in two ways.
 
-- Far out in r the polynomials overwhelm r*. So their argument follows r up to ±3.5 and then levels off.
+- Far out in r the polynomials overwhelm r*. So their argument follows r up to ±3.5 and then levels off,
+  and from there the sum fades as 1/r. That keeps the ratio of the two tail areas bounded, however small.
 - With large invariants the terms grow with k, at every r. So each order has a weight, which is 1 until the
   order is too large and then falls to 0. Weights are free of θ, so they put no jump in a significance curve.
 
-For any invariants, |correction| < 1 and |d correction/dr| < 0.21.
+For any invariants, |correction| < min(1, 4/|r|) and |d correction/dr| < 1/4.
 """
 
 from collections.abc import Iterable
@@ -68,10 +69,11 @@ def bounded_correction(degree: int) -> BoundedCorrection:
         damping = lines.name("damping", _trust(slope**2, STEEPEST**2))
         summed = [summed[j] + damping * later[j] for j in powers]
     *lower, polynomial = (lines.name(f"term_{j}", summed[j]) for j in powers)
-    held = _held_root(lines) if lower else r
+    held = _held_root(lines)
     for coefficient in reversed(lower):
         polynomial = polynomial * held + coefficient
-    return BoundedCorrection(tuple(lines), polynomial)
+    fading = Max(Abs(held), REACH, evaluate=False) / Max(Abs(r), REACH, evaluate=False)
+    return BoundedCorrection(tuple(lines), polynomial * fading)
 
 
 class _Lines(list[tuple[Symbol, Expr]]):

@@ -54,9 +54,7 @@ def test_degree_8_gains_a_digit_at_n_10(name):
 @pytest.mark.parametrize("name", ["gamma mean", "log F"])
 @pytest.mark.parametrize("degree", [4, 5, 6, 7, 8, 9])
 def test_each_degree_gains_an_order(name, degree):
-    errors = [
-        case(name, size).worst_error(tail_points(case(name, size))[2:-2], degree) for size in (200, 800)
-    ]
+    errors = [case(name, size).worst_error(tail_points(case(name, size))[2:-2], degree) for size in (40, 160)]
     assert math.log(errors[0] / errors[1], 4) == pytest.approx((degree - 1) / 2, abs=0.25)
 
 
@@ -71,8 +69,9 @@ def test_correction_is_the_plain_sum_where_the_series_is_good():
 
 def test_cauchy_gains_although_its_invariants_are_large():
     one = case("Student t", 1)
+    points = [-30, -10, -3, -1, 0.1, 2, 20]  # tails down to 0.01
     for degree in (8, 10, 12):
-        assert one.worst_error(tail_points(one), degree) < 0.6 * one.worst_error(tail_points(one), 4)
+        assert one.worst_error(points, degree) < one.worst_error(points, 4) / 2
 
 
 @pytest.mark.parametrize("degree", [5, 6, 7, 8, 12])
@@ -87,8 +86,9 @@ def test_bounds_hold_for_any_invariants(degree):
     with np.errstate(over="raise", invalid="raise"):
         values = correction(roots, invariants, degree) + np.zeros(roots.shape)
     assert 0.01 < np.abs(values).max() < 1
-    assert np.abs(np.diff(values, axis=0)).max() < 0.21 * 0.05
-    assert np.array_equal(values[-1], values[-2])
+    assert np.abs(np.diff(values[1:-1], axis=0)).max() < 0.25 * 0.05
+    assert np.abs(values[:-1] * roots[:-1]).max() < 4
+    assert not values[-1].any()
 
 
 def test_correction_is_smooth_in_r_and_continuous_in_the_invariants():
