@@ -44,3 +44,14 @@ def normal_quantile(centre: Polynomial, excess: Graded, name: str) -> Graded:
         total, power = total + power * factor, power * excess
         factor = (factor.derivative(name) * centre.derivative(name) + m * centre * factor) / (m + 1)
     return total
+
+
+def normal_excess(argument: Graded, name: str) -> Graded:
+    """{Φ(argument) − Φ(v)}/pdf(v), where the argument begins with v = ± the generator of that name."""
+    centre = argument[0]
+    step = argument - centre
+    total, power, factor = step * 0, step, 0 * centre + 1
+    for m in range(1, argument.order + 1):
+        total, power = total + power * factor, power * step
+        factor = (factor.derivative(name) * centre.derivative(name) - centre * factor) / (m + 1)
+    return total

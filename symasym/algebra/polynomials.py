@@ -95,6 +95,12 @@ def coefficients(polynomial: Polynomial, name: str) -> list[Polynomial]:
     return found
 
 
+def exchange(polynomial: Polynomial, one: str, other: str) -> Polynomial:
+    """`polynomial` with two generators exchanged."""
+    context, swap = polynomial.context(), {one: other, other: one}
+    return polynomial.compose(*(generator(polynomial, swap.get(name, name)) for name in context.names()))
+
+
 def substitute(polynomial: Polynomial, values: Mapping[str, Expr], ring: Ring) -> Expr:
     """`polynomial` with SymPy values for some generators. Rational values go in on FLINT, and quickly."""
     rational = {

@@ -58,15 +58,6 @@ class Canonical:
         """The last power of n^(−1/2) that is kept."""
         return self.degree - 2
 
-    def _entry_below(self, i: int, j: int) -> Polynomial:
-        """The coefficient of n^(−(i + j − 2)/2) in a_ij, for i ≥ 1 and i + j ≥ 3."""
-        names = invariant_names(self.degree)
-        column = -self.ring[names[i + j, 0]]
-        if j == 0:
-            return column
-        departure = self.ring[names[i, j]] if (i, j) in names else self.ring.zero
-        return departure + (-1) ** j * column if self.form == "location" else departure
-
     @cached_property
     def lower_rows(self) -> Graded:
         """What rows 1 and below add to log pdf(x − t)."""
@@ -75,7 +66,10 @@ class Canonical:
         def diagonal(total: int) -> Polynomial:
             places = [(i, total - i) for i in range(1, total + 1)]
             return sum(
-                self._entry_below(i, j) * ring["t"] ** i * ring["x"] ** j / (factorial(i) * factorial(j))
+                entry_below(i, j, self.form, ring)
+                * ring["t"] ** i
+                * ring["x"] ** j
+                / (factorial(i) * factorial(j))
                 for i, j in places
             )
 
@@ -179,6 +173,16 @@ class Canonical:
 def canonical(degree: int, form: Form) -> Canonical:
     """The canonical model of that degree and form. Each part is derived once, when it is first read."""
     return Canonical(degree, form)
+
+
+def entry_below(i: int, j: int, form: Form, invariants: Ring | Mapping[str, Polynomial]) -> Polynomial:
+    """The coefficient of n^(−(i + j − 2)/2) in a_ij, for i ≥ 1 and i + j ≥ 3."""
+    names = invariant_names(i + j)
+    column = -invariants[names[i + j, 0]]
+    if j == 0:
+        return column
+    departure = invariants[names[i, j]] if (i, j) in names else 0 * column
+    return departure + (-1) ** j * column if form == "location" else departure
 
 
 def entries_of(log_density: Graded, degree: int) -> dict[Index, Graded]:

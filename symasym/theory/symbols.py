@@ -12,6 +12,8 @@ from symasym.algebra.polynomials import Ring
 from symasym.theory.records import invariant_names
 
 x, t, r, n = Symbol("x"), Symbol("t"), Symbol("r"), Symbol("n")
+THIRD_ORDER_DEGREE = 4
+"""The degree that reaches 1/n, which is as far as the classical theorems go."""
 
 
 @cache
@@ -34,3 +36,14 @@ def by_order(series: Graded, ring: Ring, first: int = 1) -> dict[int, Expr]:
 def in_powers_of_n(terms: dict[int, Expr]) -> Expr:
     """Σ terms[k] n^(−k/2), with each order kept together."""
     return Add(*(term * n ** Rational(-k, 2) for k, term in terms.items()))
+
+
+def through(order: int) -> str:
+    """Words for the last order that a claim covers."""
+    return "through 1/n" if order == 2 else f"through n^(−{Rational(order, 2)})"
+
+
+def without_gammas(series: Graded) -> Graded:
+    """The series with every γ_ij set to 0."""
+    gammas = {name: 0 for name in series[0].context().names() if name.startswith("gamma")}
+    return series.map(lambda term: term.subs(gammas)) if gammas else series
