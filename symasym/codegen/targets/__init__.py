@@ -1,0 +1,1 @@
+"""One small printer for each target. The shape of each file is in templates/code/."""
