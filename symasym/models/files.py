@@ -1,7 +1,8 @@
 """Reading a model file."""
 
+import os
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,17 @@ _TOP_KEYS = ("name", "log_density", "density", "variable", "parameters", "pivot"
 MODEL_KEYS = (*_TOP_KEYS, *_TABLES)
 
 
-def read_model_file(path: Path, keys: Sequence[str] = (*MODEL_KEYS, "family")) -> dict[str, Any]:
+def is_path(source: Any) -> bool:
+    return isinstance(source, os.PathLike) or (isinstance(source, str) and source.lower().endswith(".toml"))
+
+
+def check_keys(table: Iterable[Any], keys: Sequence[str], where: str) -> None:
+    for key in table:
+        if key not in keys:
+            raise ModelError(f"{where} has an unknown key {key!r}; {suggestion(str(key), keys)}")
+
+
+def read_model_file(path: Path) -> dict[str, Any]:
     """The keys and values in a model file, with decimals kept exact."""
     try:
         with path.open(encoding="utf-8-sig") as file:
@@ -30,9 +41,7 @@ def read_model_file(path: Path, keys: Sequence[str] = (*MODEL_KEYS, "family")) -
         content = tomllib.loads(text, parse_float=Decimal)
     except (ValueError, RecursionError) as error:
         raise ModelError(f"{path} is not valid TOML: {error}{_line_and_mend(text, str(error))}") from None
-    for key in content:
-        if key not in keys:
-            raise ModelError(f"{path} has an unknown key {key!r}; {suggestion(key, keys)}")
+    check_keys(content, (*MODEL_KEYS, "family"), str(path))
     for table in _TABLES:
         for key in ("log_density", "density", "variable", "parameters", "pivot", "discrete"):
             if isinstance(content.get(table), dict) and key in content[table]:

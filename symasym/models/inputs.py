@@ -11,6 +11,7 @@ import sympy
 from sympy import Expr, Mul, Rational, S, Symbol
 from sympy.core.function import AppliedUndef
 
+from symasym.algebra.logarithms import name_logarithms
 from symasym.errors import ModelError
 from symasym.models.functions import CONSTANTS, FUNCTIONS
 from symasym.models.limits import build, check_size, substitute
@@ -90,7 +91,7 @@ def assumed_ranges(*values: Any) -> dict[Symbol, Bounds]:
 
 
 def logarithm_of(density: Expr) -> Expr:
-    """log(density), with each factor that is positive wherever it is real taken out of the logarithm."""
+    """log(density), as a sum over its factors."""
     if density is S.Zero:
         return S.NegativeInfinity
     if isinstance(density, sympy.Piecewise):
@@ -98,22 +99,13 @@ def logarithm_of(density: Expr) -> Expr:
     terms, rest = [], []
     for factor in Mul.make_args(density):
         base, exponent = factor.as_base_exp()
-        if base is S.Exp1:
-            terms.append(exponent)
-        elif isinstance(base, tuple(_LOG_GAMMAS)):
+        if base.func in _LOG_GAMMAS:  # here, because these must be built within the limits
             terms.append(exponent * _LOG_GAMMAS[base.func](*base.args))
         elif isinstance(factor, sympy.Piecewise):
             terms.append(logarithm_of(factor))
-        elif not exponent.is_Integer:
-            terms.append(exponent * logarithm_of(base))
-        elif base.is_number and base.is_positive:
-            terms.append(exponent * sympy.log(base))
         else:
             rest.append(factor)
-    base, exponent = Mul(*rest).as_base_exp()
-    if exponent.is_odd:
-        return sympy.Add(*terms, exponent * sympy.log(base))
-    return sympy.Add(*terms, sympy.log(Mul(*rest)))
+    return sympy.Add(*terms, name_logarithms(sympy.log(Mul(*rest), evaluate=False)))
 
 
 def with_log_gammas(expr: Expr) -> Expr:

@@ -1,6 +1,5 @@
 """One way in for every kind of model: text, a file, a family, SymPy, or a Model."""
 
-import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -8,8 +7,9 @@ from typing import Any
 from sympy import Expr, Symbol
 
 from symasym.errors import ModelError, UsageError
-from symasym.models.files import read_model_file
-from symasym.models.inputs import as_symbol, as_table
+from symasym.models.catalogue import family_call
+from symasym.models.files import MODEL_KEYS, check_keys, is_path, read_model_file
+from symasym.models.inputs import as_expression, as_symbol, as_table
 from symasym.models.model import ORDER, Model
 from symasym.models.random_variables import is_random_variable, random_variable_keywords
 from symasym.models.tokens import closest, suggestion
@@ -24,13 +24,20 @@ def load_model(
     range: Mapping[Any, Any] | None = None,
     start: Mapping[Any, Any] | None = None,
     other_names: Iterable[Symbol] = (),
+    estimate: bool = False,
 ) -> Model:
     """The model that `source` stands for, with the options laid over it.
 
     `at` may also fix `other_names`, which are used outside the model, as in an interest.
+    With `estimate`, a family's parameters are all those that data can estimate, and not its default θ.
     """
     if isinstance(source, Model) and not (variable or parameters or at or range or start):
         return source
+    if call := family_call(source):
+        family, arguments = call
+        at = as_table(at, "at")
+        arguments |= {key: as_expression(at.pop(key), f"at {key}") for key in family.arguments if key in at}
+        source = family.model(arguments, variable, parameters, estimate)
     keywords = _keywords(source, variable)
     if variable:
         keywords["variable"] = variable
@@ -42,7 +49,7 @@ def load_model(
     known = [*bare.names, *other_names]
     tables = {what: as_table(keywords.get(what), what) for what in given}
     for what, table in given.items():
-        given[what] = {_known(key, f"--{what}", known): value for key, value in table.items()}
+        given[what] = {_known(key, f"--{what}", known, bare): value for key, value in table.items()}
     point = {bare.variable, *bare.parameters}
     if point & given["at"].keys():
         # A point given as an option takes the place of the file's, whichever coordinate each names.
@@ -59,8 +66,9 @@ def _keywords(source: Any, variable: Any) -> dict[str, Any]:
     if isinstance(source, Model):
         return source.keywords()
     if isinstance(source, Mapping):
+        check_keys(source, MODEL_KEYS, "the model")
         return dict(source)
-    if isinstance(source, os.PathLike) or (isinstance(source, str) and source.lower().endswith(".toml")):
+    if is_path(source):
         path = Path(source)
         return {"name": path.stem} | read_model_file(path)
     if is_random_variable(source):
@@ -73,11 +81,10 @@ def _keywords(source: Any, variable: Any) -> dict[str, Any]:
     )
 
 
-def _known(key: Symbol, option: str, known: list[Symbol]) -> Symbol:
+def _known(key: Symbol, option: str, known: list[Symbol], model: Model) -> Symbol:
     if key in known or key == ORDER:
         return key
-    twin = Symbol({"theta": "θ", "θ": "theta"}.get(key.name, key.name))
-    if twin in known:
-        return twin
+    if key.name in ("theta", "θ") and len(model.parameters) == 1:
+        return model.parameters[0]
     hint = suggestion(key.name, map(str, known))
     raise UsageError(f"{option} names {key}, which is not in the model; {hint}")

@@ -27,7 +27,7 @@ from symasym.models.tokens import closest, suggestion
 
 ORDER = Symbol("n")
 WHOLE_LINE = (S.NegativeInfinity, S.Infinity)
-_THETAS = Symbol("theta"), Symbol("θ")
+THETAS = Symbol("theta"), Symbol("θ")
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -206,10 +206,10 @@ class Model:
 
 def _parameters(given: Any, log_density: Expr) -> tuple[Symbol, ...]:
     if given is None:
-        thetas = [theta for theta in _THETAS if theta in log_density.free_symbols]
+        thetas = [theta for theta in THETAS if theta in log_density.free_symbols]
         if len(thetas) > 1:
             raise ModelError("the log-density has both theta and θ; use one spelling, or give --parameter")
-        return tuple(thetas) or _THETAS[:1]
+        return tuple(thetas) or THETAS[:1]
     names = [given] if isinstance(given, str) or not isinstance(given, Sequence) else given
     if not names:
         raise ModelError("a model needs at least one parameter")

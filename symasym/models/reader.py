@@ -27,8 +27,6 @@ def read_expression(text: str) -> Expr:
     >>> read_expression("-lambda*(y - 0.5)^2")
     -lambda*(y - 1/2)**2
     """
-    if len(text) > MAX_CHARACTERS:
-        raise ModelError(f"the expression is past the limit of {MAX_CHARACTERS} characters")
     if not text.strip():
         raise ModelError("the expression is empty")
     reader = _Reader(text)
@@ -38,8 +36,36 @@ def read_expression(text: str) -> Expr:
     return expr
 
 
+def read_call(text: str) -> tuple[list[Expr], dict[str, Expr]]:
+    """The unnamed and the named arguments in text such as `t(5, scale=2)`, or `t` alone."""
+    reader = _Reader(text)
+    reader.take("name")
+    unnamed: list[Expr] = []
+    named: dict[str, Expr] = {}
+    if opening := reader.take("("):
+        while reader.next.kind not in (")", "end"):
+            key = reader.next
+            if key.kind == "name" and reader.tokens[reader.place + 1].kind == "=":
+                reader.place += 2
+                if key.text in named:
+                    raise reader.error(key, f"{key.text} is given twice", key)
+                named[key.text] = reader.value(reader.sum)
+            elif named:
+                raise reader.error(key, "this argument needs a name, as the one before it has", key)
+            else:
+                unnamed.append(reader.value(reader.sum))
+            if not reader.take(","):
+                break
+        reader.close(opening)
+    if reader.next.kind != "end":
+        raise reader.error(reader.next, "nothing may follow a family", reader.next)
+    return unnamed, named
+
+
 class _Reader:
     def __init__(self, text: str) -> None:
+        if len(text) > MAX_CHARACTERS:
+            raise ModelError(f"the expression is past the limit of {MAX_CHARACTERS} characters")
         self.text = text
         self.tokens = tokenise(text)
         self.place = 0
@@ -166,13 +192,17 @@ class _Reader:
             while commas == len(items) and self.next.kind not in (closing, "end"):
                 items.append(self.condition())
                 commas += bool(self.take(","))
+        self.close(opening)
+        return items, commas > 0 or not items
+
+    def close(self, opening: Token) -> None:
+        closing = _CLOSING[opening.kind]
         if self.next.kind == "end":
             raise self.error(opening, f"this bracket is never closed; add {closing!r}", opening)
         if self.next.kind in _CLOSING.values() and self.next.kind != closing:
             raise self.error(self.next, f"{opening.kind!r} must be closed by {closing!r}", self.next)
         if not self.take(closing):
             raise self.unexpected()
-        return items, commas > 0 or not items
 
     def number(self, token: Token) -> Rational:
         digits, _, exponent = token.text.lower().partition("e")
