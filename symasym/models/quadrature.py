@@ -1,0 +1,236 @@
+"""Expectations and probabilities under a model at given values, by quadrature or summation.
+
+The support is mapped to the whole line so that every tail dies out exponentially, and the panels are laid
+out from the mode at the density's own scale. Where the log-density is not real, the density is zero.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from flint import arb
+from sympy import Expr, Symbol
+
+from symasym.algebra.balls import ball, precision, to_ball, to_float
+from symasym.algebra.zeros import Ball, grid
+from symasym.errors import ModelError
+from symasym.models.domain import real_range
+from symasym.models.inputs import as_expression
+from symasym.models.integration import BITS, Divergence, integrate
+from symasym.models.model import Model
+from symasym.models.printer import write_expression
+
+_PRECISIONS = (BITS, 4 * BITS, 32 * BITS)
+_SHORT_SUM = 400
+_WINDOW = 60
+"""Whole numbers this near the mode or an end are summed one by one."""
+
+
+class NotIntegrable(ModelError):
+    """The density has no finite integral over the range."""
+
+
+class InfiniteExpectation(ModelError):
+    """An expectation is infinite, or past the effort allowed."""
+
+
+class Distribution:
+    """The distribution of a model's variable, given a value for every other name that `at` leaves free.
+
+    The density is divided by its `mass`, so constant terms may be left out of it. Results are balls whose
+    midpoints are good to about 14 digits.
+    """
+
+    def __init__(self, model: Model, values: Mapping[Symbol, Any] | None = None) -> None:
+        self.model = model
+        given = {key: as_expression(value, str(key)) for key, value in (values or {}).items()}
+        self.values = {key: value for key, value in (dict(model.at) | given).items() if key != model.variable}
+        ends = model.bounds(model.variable)
+        needed = model.log_density.free_symbols.union(*(end.free_symbols for end in ends)) - {model.variable}
+        if free := sorted(str(key) for key in needed if not self.values.get(key, key).is_number):
+            raise ModelError(f"quadrature needs a value for {', '.join(free)}: give --at {free[0]}=VALUE")
+        self.support = real_range(model, model.variable, self.values)
+        self._fixed: dict[int, dict[Expr, Ball]] = {}
+
+    @cached_property
+    def mass(self) -> Ball:
+        return self._totals([], *self.support)[0]
+
+    def expect(self, exprs: Sequence[Expr]) -> list[Ball]:
+        """The expectation of each expression."""
+        self.mass, *totals = self._totals(exprs, *self.support)
+        with precision(BITS):
+            return [total / self.mass for total in totals]
+
+    def probability(self, low: Any = "-inf", high: Any = "inf") -> float:
+        """Pr(low ≤ Y ≤ high), with its relative accuracy kept far into a tail."""
+        low = max(as_expression(low, "low"), self.support[0])
+        high = min(as_expression(high, "high"), self.support[1])
+        if low > high or (low == high and not self.model.discrete):
+            return 0.0
+        mass = self.mass
+        return min(1.0, to_float(self._totals([], low, high, may_vanish=True)[0] / mass))
+
+    def _totals(self, exprs: Sequence[Expr], low: Expr, high: Expr, may_vanish: bool = False) -> list[Ball]:
+        y = self.model.variable
+        shown = f"{y} from {write_expression(low)} to {write_expression(high)}"
+        try:
+            with precision(BITS):
+                totals = (self._sum if self.model.discrete else self._integral)(exprs, low, high)
+        except Divergence as error:
+            if error.index and self.mass:
+                raise InfiniteExpectation(f"an expectation over {shown} does not converge") from None
+            totals = [arb.nan()]
+        if not (totals[0] > 0 or (may_vanish and totals[0] == 0)):
+            verb = "sum" if self.model.discrete else "integrate"
+            raise NotIntegrable(
+                f"the density does not {verb} over {shown}; give its support with --range {y}=LOW,HIGH"
+            )
+        return totals
+
+    def _integral(
+        self,
+        exprs: Sequence[Expr],
+        low: Expr,
+        high: Expr,
+        weight: Callable[[Ball], Ball] = lambda _: 1,
+        breaks: Sequence[int] = (),
+        extra: Sequence[Ball] = (),
+    ) -> list[Ball]:
+        line = _Line(low, high)
+        centre, width = self._bulk(line)
+        stretched = line.is_whole
+
+        def integrand(v: Ball) -> list[Ball]:
+            u = centre + width * (v.sinh() if stretched else v)
+            factor = line.slope(u) * width * (v.cosh() if stretched else 1) * weight(line.point(u))
+            return [factor * term for term in self._terms(exprs, lambda: line.point(u.mid()))]
+
+        reach = 12 if stretched else 17 + max(0, round(-math.log2(float(width))))
+        edges = [arb(0), *(arb(2) ** k for k in range(reach))]
+        cuts = [(line.place(arb(point)) - centre) / width for point in breaks if low < point < high]
+        cuts = [(cut.asinh() if stretched else cut).mid() for cut in cuts]
+        return integrate(
+            integrand, [edges, [-edge for edge in edges]], cuts, extra or [arb(0)] * (1 + len(exprs))
+        )
+
+    def _sum(self, exprs: Sequence[Expr], low: Expr, high: Expr) -> list[Ball]:
+        low, high = low if low.is_infinite else -(-low // 1), high if high.is_infinite else high // 1
+
+        def total(weights: Mapping[int, Ball]) -> list[Ball]:
+            rows = [[w * term for term in self._terms(exprs, arb(k).mid)] for k, w in weights.items()]
+            return [sum(row[k] for row in rows) + arb(0) for k in range(1 + len(exprs))]
+
+        if high - low < _SHORT_SUM:
+            return total(dict.fromkeys(range(low, high + 1), 1))
+        # A smooth function's sum over the whole numbers is its integral (Poisson's summation formula).
+        # Smooth windows take out the places where the terms may change quickly, and those are summed.
+        line = _Line(low, high)
+        centres = {int(end) for end in (low, high) if end.is_finite}
+        centres.add(int(line.point(self._bulk(line)[0]).mid().floor().unique_fmpz()))
+
+        def outside(x: Ball) -> Ball:
+            return math.prod(((_WINDOW * 0.6 - abs(x - centre)) / 3).erfc() / 2 for centre in centres)
+
+        near = {k for c in centres for k in range(max(c - _WINDOW, low), min(c + _WINDOW, high) + 1)}
+        breaks = [centre + third * _WINDOW // 3 for centre in centres for third in (-3, -2, -1, 1, 2, 3)]
+        return self._integral(
+            exprs, low, high, outside, breaks, total({k: 1 - outside(arb(k)) for k in near})
+        )
+
+    def _bulk(self, line: "_Line") -> tuple[Ball, Ball]:
+        """The mode on the line, and a width within which the density stays near its peak."""
+
+        def height(u: Ball) -> tuple[Ball, Ball]:
+            value = self._log_density(lambda: line.point(u), lambda _: True)[0] + line.slope(u).log()
+            return (value.mid() if value.is_finite() else arb.neg_inf()), u
+
+        if line.is_whole:
+            places = grid(-math.inf, math.inf, [to_float(to_ball(v)) for v in self.values.values()])
+        else:
+            places = [0.0137 + side * 1.4**k for k in range(-2, 20) for side in (-1, 1)]
+        heights = [height(arb(place)) for place in sorted(places)]
+        best = max(range(1, len(heights) - 1), key=lambda k: heights[k][0])
+        left, peak, right = heights[best - 1 : best + 2]
+        if not peak[0].is_finite():
+            return arb(0), arb(1)
+        for _ in range(100):
+            if left[0] > peak[0] - 3 and right[0] > peak[0] - 3:
+                break
+            five = [left, height(((left[1] + peak[1]) / 2).mid()), peak]
+            five += [height(((peak[1] + right[1]) / 2).mid()), right]
+            best = max((2, 1, 3), key=lambda k: five[k][0])
+            left, peak, right = five[best - 1 : best + 2]
+        return peak[1], (right[1] - left[1]).mid()
+
+    def _terms(self, exprs: Sequence[Expr], point: Callable[[], Ball]) -> list[Ball]:
+        """The density, and the density times each expression."""
+        values: list[Ball] = []
+
+        def is_accurate(known: dict[Expr, Ball]) -> bool:
+            values[:] = [ball(expr, known) for expr in exprs]
+            return all(value.rad() < 1e-20 * (abs(value.mid()) + 1e-10) for value in values)
+
+        log_density, accurate = self._log_density(point, is_accurate)
+        if not log_density.is_finite() or log_density < -1e9:
+            return [arb(0)] * (1 + len(exprs))
+        density = log_density.mid().exp()
+        if not accurate and not all(value.is_finite() for value in values):
+            if log_density < -1e3:
+                return [arb(0)] * (1 + len(exprs))
+            raise Divergence(len(exprs))
+        return [density, *(density * value.mid() for value in values)]
+
+    def _log_density(
+        self, point: Callable[[], Ball], is_accurate: Callable[[dict[Expr, Ball]], bool]
+    ) -> tuple[Ball, bool]:
+        """The log-density, with the precision raised where a point is close to an end or terms cancel."""
+        for bits in _PRECISIONS:
+            with precision(bits):
+                known = self._constants(bits) | {self.model.variable: point()}
+                value = ball(self.model.log_density, known)
+                if value < -1e9 or (value.rad() < 1e-20 and is_accurate(known)):
+                    return value, True
+                if bits == _PRECISIONS[-1] and value.is_finite():
+                    is_accurate(known)
+        return value, False
+
+    def _constants(self, bits: int) -> dict[Expr, Ball]:
+        if bits not in self._fixed:
+            known = {key: to_ball(value) for key, value in self.values.items()}
+            ball(self.model.log_density, known)
+            self._fixed[bits] = {part: v for part, v in known.items() if not part.has(self.model.variable)}
+        return self._fixed[bits]
+
+
+class _Line:
+    """A smooth map from the whole line onto an interval."""
+
+    def __init__(self, low: Expr, high: Expr) -> None:
+        self.low, self.high = low, high
+        self.is_whole = bool(low.is_infinite and high.is_infinite)
+
+    def point(self, u: Ball) -> Ball:
+        if self.is_whole:
+            return u
+        if self.high.is_infinite:
+            return to_ball(self.low) + u.exp()
+        if self.low.is_infinite:
+            return to_ball(self.high) - u.exp()
+        near, far = (self.low, self.high) if u < 0 else (self.high, self.low)
+        return to_ball(near) + (to_ball(far) - to_ball(near)) / (1 + abs(u).exp())
+
+    def place(self, y: Ball) -> Ball:
+        """The inverse of `point`."""
+        if self.is_whole:
+            return y
+        distances = [abs(y - to_ball(end)).log() for end in (self.low, self.high) if end.is_finite]
+        return distances[0] - sum(distances[1:])
+
+    def slope(self, u: Ball) -> Ball:
+        if self.is_whole:
+            return arb(1)
+        if self.low.is_infinite or self.high.is_infinite:
+            return u.exp()
+        return (to_ball(self.high) - to_ball(self.low)) / (2 + 2 * u.cosh())
