@@ -1,1 +1,1 @@
-"""From data to estimates, significance, intervals and posteriors."""
+"""Inference from data: the fit, significance, intervals and posteriors, on generated kernels."""

@@ -1,0 +1,102 @@
+"""The log-likelihood and its derivatives, assembled from one row's kernels, at a batch of points."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from symasym.inference.coordinates import Coordinates
+from symasym.inference.newton import Surface
+from symasym.inference.problem import Problem
+from symasym.inference.slots import Outputs
+
+CELLS_AT_ONCE = 2**21
+"""Batches are split so that no temporary array is much larger than this."""
+
+
+class Likelihood:
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.row = problem, problem.row
+        self.coordinates = Coordinates(problem)
+        self.designs = self.coordinates.designs
+        self.size, self.count = len(problem.parameters), len(problem.response)
+        self.baseline: np.ndarray | float = 0.0
+        """Taken from each row before summing, so that differences near the maximum keep their digits."""
+        self._values = self.row.outputs(self.row.log_density, *self.row.margins)
+        self._derivatives = self.row.outputs(
+            *self.row.derivatives(self.row.log_density, 2), *self.row.margins
+        )
+        self._pairs = list(combinations_with_replacement(range(len(self.designs)), 2))
+        edges = np.cumsum([0, *(len(design.parameters) for design in self.designs)])
+        self._blocks = [slice(*ends) for ends in zip(edges, edges[1:], strict=False)]
+        self._spread = np.eye(self.size)[np.concatenate([design.parameters for design in self.designs])]
+        self._is_bare = [len(design.columns) == 1 and (design.columns == 1).all() for design in self.designs]
+
+    def batches(self, u: np.ndarray, depth: int = 1) -> list[np.ndarray]:
+        most = max(1, CELLS_AT_ONCE // (self.count * max(self.size, depth, 8)))
+        return [u[first : first + most] for first in range(0, len(u), most)]
+
+    def slots(self, bounded: np.ndarray, rows: slice = slice(None)) -> list[np.ndarray]:
+        """Each slot, as points by rows. A single parameter stays one column wide."""
+        return [
+            bounded[:, design.parameters] if bare else bounded[:, design.parameters] @ design.columns[:, rows]
+            for design, bare in zip(self.designs, self._is_bare, strict=True)
+        ]
+
+    def evaluate(
+        self, outputs: Outputs, bounded: np.ndarray, rows: slice = slice(None)
+    ) -> Sequence[np.ndarray]:
+        covariates = (column[rows] for column in self.problem.covariates)
+        return outputs(self.problem.response[rows], *self.slots(bounded, rows), *covariates)
+
+    def rows(self, u: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
+        """The log-density of each row; NaN where it is not defined."""
+        values, *margins = self.evaluate(self._values, self.coordinates.bounded(u)[0], rows)
+        return _within(values, margins)
+
+    def values(self, u: np.ndarray) -> np.ndarray:
+        return np.concatenate([(self.rows(part) - self.baseline).sum(axis=1) for part in self.batches(u)])
+
+    def surface(self, u: np.ndarray, members: object = None) -> Surface:
+        parts = [self._surface(part) for part in self.batches(u)]
+        return Surface(
+            u.copy(), *(parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True)))
+        )
+
+    def _surface(self, u: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        bounded, slope, bend = self.coordinates.bounded(u)
+        values, *rest = self.evaluate(self._derivatives, bounded)
+        first, rest = rest[: len(self.designs)], rest[len(self.designs) :]
+        second, margins = dict(zip(self._pairs, rest, strict=False)), rest[len(self._pairs) :]
+        gradient, hessian = self.coordinates.chain(self.vector(first), self.matrix(second), slope, bend)
+        return (_within(values, margins) - self.baseline).sum(axis=1), gradient, -hessian
+
+    def vector(self, by_slot: Sequence[np.ndarray]) -> np.ndarray:
+        """Σ_i Σ_a w_ia x_ia, where x_ia is the derivative of slot a in row i."""
+        parts = [weights @ design.columns.T for weights, design in zip(by_slot, self.designs, strict=True)]
+        return np.concatenate(parts, axis=1) @ self._spread
+
+    def matrix(self, by_slots: Mapping[tuple[int, int], np.ndarray]) -> np.ndarray:
+        """Σ_i Σ_ab w_iab x_ia x_ibᵀ. A pair that is not given equals its mirror image."""
+        total = np.empty((len(by_slots[0, 0]), len(self._spread), len(self._spread)))
+        for (a, b), weights in by_slots.items():
+            left, right = self.designs[a].columns, self.designs[b].columns
+            if len(left) < len(right):
+                block = (left * weights[:, None, :]) @ right.T
+            else:
+                block = left @ (right * weights[:, None, :]).transpose(0, 2, 1)
+            total[:, self._blocks[a], self._blocks[b]] = block
+            if (b, a) not in by_slots:
+                total[:, self._blocks[b], self._blocks[a]] = block.transpose(0, 2, 1)
+        return self._spread.T @ total @ self._spread
+
+    def by_rows(self, by_slot: Sequence[np.ndarray]) -> np.ndarray:
+        """Σ_a w_ia x_ia for each row i: rows by parameters."""
+        parts = [weights * design.columns for weights, design in zip(by_slot, self.designs, strict=True)]
+        return np.concatenate(parts).T @ self._spread
+
+
+def _within(values: np.ndarray, margins: Sequence[np.ndarray]) -> np.ndarray:
+    for margin in margins:
+        values = np.where(margin >= 0, values, np.nan)
+    return values

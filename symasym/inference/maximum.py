@@ -1,0 +1,132 @@
+"""The maximum of the likelihood, and any other modes."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from symasym.inference.diagnosis import is_regular, no_maximum
+from symasym.inference.likelihood import Likelihood
+from symasym.inference.newton import Ascent, Surface, maximise
+from symasym.inference.start import StartSearch
+
+RADII = 1.5 * 1.25 ** np.arange(36)
+"""Where each ray from the maximum is examined, in standard errors."""
+SEARCH_CELLS = 200_000
+"""The search for other modes has fewer rays once rows × parameters × rays would pass this."""
+
+
+@dataclass(frozen=True)
+class Mode:
+    point: np.ndarray
+    value: float
+    information: np.ndarray
+
+    @cached_property
+    def covariance(self) -> np.ndarray:
+        return np.linalg.inv(self.information)
+
+    def distances(self, points: np.ndarray) -> np.ndarray:
+        """Squared, in standard errors."""
+        gaps = points - self.point
+        return ((gaps @ self.information) * gaps).sum(axis=1)
+
+
+@dataclass(frozen=True)
+class Maximum:
+    modes: list[Mode]
+    """The highest first. Values are relative to the highest."""
+    log_likelihood: float
+    higher_edge: np.ndarray | None
+    """A point on the way to a boundary at which the likelihood exceeds every mode, if one was met."""
+
+
+def find_maximum(likelihood: Likelihood) -> Maximum:
+    """Also sets the likelihood's baseline, so that it is 0 at the maximum."""
+    search, found = StartSearch(likelihood), _Found(likelihood)
+    start = search.first()
+    found.climb(start[None])
+    row = likelihood.row
+    is_nonlinear = len(row.slots) > 2 or (len(row.slots) == 2 and row.covariates and not row.discrete)
+    if not found.modes or (is_nonlinear and not search.given.all()):
+        found.climb(search.others(12 if likelihood.count * likelihood.size < SEARCH_CELLS else 2))
+    if not found.modes:
+        raise no_maximum(likelihood, found.best_failure(), start)
+    searched = 0
+    while searched < min(len(found.modes), 4):
+        found.climb(_rival_starts(likelihood, found.modes[searched]), iterations=40)
+        searched += 1
+    # Rounding must not decide between modes of equal height.
+    top = max(mode.value for mode in found.modes)
+    modes = sorted(found.modes, key=lambda mode: round(top - mode.value, 8))
+    top = modes[0].value
+    likelihood.baseline = likelihood.rows(modes[0].point[None])[0]
+    edge = found.best_failure().surface if found.failures else None
+    return Maximum(
+        [Mode(mode.point, min(0.0, mode.value - top), mode.information) for mode in modes],
+        top,
+        edge.point[0] if edge is not None and edge.value[0] > top + 1e-6 else None,
+    )
+
+
+class _Found:
+    """The distinct modes reached so far, and the climbs that reached none."""
+
+    def __init__(self, likelihood: Likelihood) -> None:
+        self.likelihood = likelihood
+        self.modes: list[Mode] = []
+        self.failures: list[Ascent] = []
+
+    def climb(self, starts: np.ndarray, iterations: int = 300) -> None:
+        ascent = maximise(self.likelihood.surface, starts, iterations, abandon=self._is_known)
+        for index in np.flatnonzero(~self._is_known(ascent.surface)):
+            one = ascent.only(index)
+            if self._is_known(one.surface)[0]:
+                continue
+            if not is_regular(self.likelihood, one):
+                self.failures.append(one)
+                continue
+            mode = Mode(one.surface.point[0], one.surface.value[0], one.surface.information[0])
+            if not any(self._is_same_distribution(mode, other) for other in self.modes):
+                self.modes.append(mode)
+
+    def best_failure(self) -> Ascent:
+        return max(self.failures, key=lambda ascent: np.nan_to_num(ascent.surface.value[0], nan=-np.inf))
+
+    def _is_known(self, surface: Surface) -> np.ndarray:
+        """Whether each point is close below a known mode, where the likelihood is nearly quadratic."""
+        known = np.zeros(len(surface.point), bool)
+        for mode in self.modes:
+            distances = mode.distances(surface.point)
+            known |= (distances < 1) & (
+                np.abs(mode.value - surface.value - distances / 2) < distances / 8 + 1e-6
+            )
+        return known
+
+    def _is_same_distribution(self, mode: Mode, other: Mode) -> bool:
+        """As with σ and −σ, an angle and its next turn, or the labels of a mixture."""
+        if abs(mode.value - other.value) > 1e-6:
+            return False
+        first, second = self.likelihood.rows(np.array([mode.point, other.point]))
+        return np.allclose(first, second, rtol=1e-7, atol=1e-7)
+
+
+def _rival_starts(likelihood: Likelihood, mode: Mode) -> np.ndarray:
+    """Points around a mode, and points on rays from it at which the likelihood rises again."""
+    count = int(np.clip(SEARCH_CELLS // (likelihood.count * likelihood.size), 2, 12))
+    rays = _directions(likelihood.size, count) @ np.linalg.inv(np.linalg.cholesky(mode.information))
+    around = mode.point + rays * np.geomspace(3, 8, len(rays))[:, None]
+    if count == 2:
+        return around
+    points = mode.point + rays[:, None, :] * RADII[:, None]
+    values = likelihood.values(points.reshape(-1, likelihood.size)).reshape(len(rays), -1)
+    peaks = (values[:, 1:-1] > values[:, :-2] + 1e-6) & (values[:, 1:-1] >= values[:, 2:])
+    highest = np.argsort(-values[:, 1:-1][peaks], kind="stable")[:count]
+    return np.vstack([around, points[:, 1:-1][peaks][highest]])
+
+
+@lru_cache(maxsize=32)
+def _directions(size: int, count: int) -> np.ndarray:
+    half = np.random.default_rng(0).standard_normal((1 if size == 1 else count // 2, size))
+    half /= np.linalg.norm(half, axis=1, keepdims=True)
+    return np.stack([half, -half], axis=1).reshape(-1, size)

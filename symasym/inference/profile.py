@@ -1,0 +1,169 @@
+"""The fit with ψ held fixed, followed outwards from the maximum.
+
+ψ is held by a constraint, so no nuisance parameter is ever chosen. Determinants over the nuisance directions
+come from matrices bordered by the gradient of ψ.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from symasym.errors import ModelError
+from symasym.inference.interest import Interest
+from symasym.inference.likelihood import Likelihood
+from symasym.inference.maximum import Mode
+from symasym.inference.newton import Batch, Surface, maximise
+
+MOST_STAGES = 600
+MOST_RETREATS = 8
+
+
+@dataclass
+class Constrained(Batch):
+    """Fits at a batch of values of ψ. The value is NaN where there is none."""
+
+    psi: np.ndarray
+    point: np.ndarray
+    value: np.ndarray
+    slope: np.ndarray
+    """The derivative of the profile log-likelihood."""
+    normal: np.ndarray
+    """The gradient of ψ."""
+    information: np.ndarray
+    """Minus the Hessian of the Lagrangian, which is j_λλ along the constraint."""
+    interior: np.ndarray
+    """Whether the nuisance parameters have a regular maximum."""
+    outside: np.ndarray
+    """Whether the fit failed because ψ is beyond the model's range."""
+
+
+def bordered(matrix: np.ndarray, column: np.ndarray, row: np.ndarray) -> np.ndarray:
+    size = matrix.shape[-1]
+    result = np.zeros((len(matrix), size + 1, size + 1))
+    result[:, :size, :size], result[:, :size, size], result[:, size, :size] = matrix, column, row
+    return result
+
+
+class Branch:
+    """The curve of constrained maxima through one mode."""
+
+    def __init__(self, likelihood: Likelihood, interest: Interest, mode: Mode) -> None:
+        self.likelihood, self.interest = likelihood, interest
+        (self.estimate,), (normal,), _ = interest(mode.point[None])
+        variance = normal @ mode.covariance @ normal
+        if not (np.isfinite(self.estimate + variance) and variance > 0):
+            raise ModelError(f"the interest {interest.name} has no finite, non-zero gradient at the estimate")
+        self.se, self.normal = float(np.sqrt(variance)), normal
+        self._errors = np.sqrt(mode.covariance.diagonal())
+        self._known = np.array([self.estimate])
+        self._points, self._tangents = mode.point[None], (mode.covariance @ normal / variance)[None]
+
+    def fit(self, psi: np.ndarray) -> Constrained:
+        """Each fit starts from the nearest one known, in stages if that is far or if it fails."""
+        result, pending = None, np.arange(len(psi))
+        caution, retreats = np.ones(len(psi)), np.zeros(len(psi))
+        for _ in range(MOST_STAGES):
+            nearest = self._nearest(psi[pending])
+            origin = self._known[nearest]
+            gap = psi[pending] - origin
+            reach = 2.6 * self.se + 3 * np.abs(origin - self.estimate)
+            move = np.clip(gap, -reach, reach) * caution[pending]
+            arrived = move == gap
+            starts = self._points[nearest] + move[:, None] * self._tangents[nearest]
+            stage = self._solve(np.where(arrived, psi[pending], origin + move), starts, self._points[nearest])
+            found = np.isfinite(stage.value)
+            self._remember(stage.take(found))
+            stage.psi, stage.value[~arrived] = psi[pending], np.nan
+            if result is None:
+                result = stage
+            else:
+                result.put(pending, stage)
+            caution[pending] = np.where(found, np.minimum(1, 4 * caution[pending]), caution[pending] / 4)
+            retreats[pending] += ~found
+            pending = pending[~(found & arrived) & (retreats[pending] < MOST_RETREATS)]
+            if not len(pending):
+                break
+        assert result is not None
+        return result
+
+    def _nearest(self, psi: np.ndarray) -> np.ndarray:
+        return np.abs(psi[:, None] - self._known).argmin(axis=1)
+
+    def _remember(self, fits: Constrained) -> None:
+        """Keep each fit, with the direction in which the curve leaves it."""
+        systems = bordered(fits.information, fits.normal, fits.normal)
+        solvable = fits.interior & (np.linalg.slogdet(systems)[0] != 0)
+        tangents = np.zeros(fits.point.shape)
+        tangents[solvable] = np.linalg.inv(systems[solvable])[:, :-1, -1]
+        self._known = np.concatenate([self._known, fits.psi])
+        self._points = np.concatenate([self._points, fits.point])
+        self._tangents = np.concatenate([self._tangents, tangents])
+
+    def _solve(self, psi: np.ndarray, starts: np.ndarray, fallbacks: np.ndarray) -> Constrained:
+        def objective(u: np.ndarray, members: np.ndarray) -> _OnConstraint:
+            return self._on_constraint(u, psi[members])
+
+        # A tangent can point far off where the curve bends; no logarithm should move that far at once.
+        limited = self.likelihood.coordinates.limited
+        starts[:, limited] = np.clip(starts[:, limited], fallbacks[:, limited] - 3, fallbacks[:, limited] + 3)
+        ascent = maximise(objective, starts, iterations=80)
+        end = ascent.surface
+        assert isinstance(end, _OnConstraint)
+        interior = ascent.converged & (
+            np.abs(ascent.step) < 1e-3 * (self._errors + np.abs(end.point - starts))
+        ).all(1)
+        value = np.where(ascent.converged | ascent.levelled, end.value, np.nan)
+        return Constrained(
+            psi, end.point, value, end.slope, end.normal, end.lagrangian, interior, ~end.usable()
+        )
+
+    def _on_constraint(self, u: np.ndarray, psi: np.ndarray) -> "_OnConstraint":
+        """Move one coordinate of each point until ψ is right, and eliminate that coordinate."""
+        u, members = u.copy(), np.arange(len(u))
+        for _ in range(40):
+            value, normal, bend = self.interest(u)
+            moved = np.abs(normal * self._errors).argmax(axis=1)
+            rate = normal[members, moved]
+            error = value - psi
+            rounding = 2e-15 * (np.abs(psi) + np.abs(normal * u).sum(axis=1))
+            off = np.abs(error) > rounding + 1e-13 * np.abs(rate) * self._errors[moved]
+            if not off.any():
+                break
+            u[members, moved] -= np.where(off, error / rate, 0)
+        u[~(np.abs(error) <= rounding + 1e-8 * np.abs(rate) * self._errors[moved])] = np.nan
+        free = self.likelihood.surface(u)
+        slope = free.gradient[members, moved] / rate
+        lagrangian = free.information + slope[:, None, None] * bend
+        along = np.tile(np.eye(u.shape[1]), (len(u), 1, 1))
+        along[members, moved] -= normal / rate[:, None]
+        reduced = along.transpose(0, 2, 1) @ lagrangian @ along
+        reduced[members, moved, moved] = 1
+        gradient = (free.gradient[:, None, :] @ along)[:, 0]
+        return _OnConstraint(u, free.value, gradient, reduced, along, slope, normal, lagrangian)
+
+
+@dataclass
+class _OnConstraint(Surface):
+    along: np.ndarray
+    slope: np.ndarray
+    normal: np.ndarray
+    lagrangian: np.ndarray
+
+    def displacement(self, step: np.ndarray) -> np.ndarray:
+        return (self.along @ step[:, :, None])[:, :, 0]
+
+
+class Profile:
+    """The highest of the branches through the modes."""
+
+    def __init__(self, likelihood: Likelihood, interest: Interest, modes: list[Mode]) -> None:
+        self.branches = [Branch(likelihood, interest, mode) for mode in modes]
+        self.estimate, self.se = float(self.branches[0].estimate), self.branches[0].se
+
+    def fit(self, psi: np.ndarray) -> Constrained:
+        best = self.branches[0].fit(psi)
+        for branch in self.branches[1:]:
+            other = branch.fit(psi)
+            higher = np.isfinite(other.value) & ~(best.value >= other.value - 1e-9)
+            best.put(higher, other.take(higher))
+        return best

@@ -1,0 +1,117 @@
+"""V = −F_a/f for every row at once, where the distribution function F has no closed form.
+
+F_a is the integral of ℓ_a f below y, and also minus that above y. The smaller tail is used, and comparing the
+two shows whether the density integrates to a constant over its range.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from symasym.errors import ModelError
+from symasym.inference.progress import progress
+from symasym.inference.slots import RowModel
+
+ROWS_AT_ONCE = 512
+ROWS_CHECKED = 8
+PROBES = 4.0 ** np.arange(-20, 21)[:, None]
+TOLERANCE = 1e-7
+"""On the change between two levels; the error of the finer is about its square."""
+
+
+def integrated_directions(row: RowModel, arguments: Sequence[np.ndarray]) -> np.ndarray:
+    """Slots by rows. `arguments` are those of the row's kernels, at the estimate."""
+    table = np.array(np.broadcast_arrays(*arguments))
+    spread = table[0].std() or np.abs(table[0]).max() or 1.0
+    firsts = range(0, table.shape[1], ROWS_AT_ONCE)
+    parts = (table[:, first : first + ROWS_AT_ONCE] for first in progress(firsts, "V by quadrature"))
+    return np.hstack([_directions(row, part, spread, check=not index) for index, part in enumerate(parts)])
+
+
+def _directions(row: RowModel, table: np.ndarray, spread: float, check: bool) -> np.ndarray:
+    lower, upper = (_Tail(row, table, side, spread) for side in (-1, 1))
+    result = np.empty((len(row.slots), table.shape[1]))
+    for tail, rows in (lower, lower.mass <= upper.mass), (upper, ~(lower.mass <= upper.mass)):
+        if rows.any():
+            result[:, rows] = tail.integral(rows)[0]
+    agree = np.isfinite(result).all()
+    if check and agree:
+        central = np.argsort(np.abs(np.log(lower.mass / upper.mass)))[:ROWS_CHECKED]
+        (below, size), (above, other_size) = lower.integral(central), upper.integral(central)
+        agree = (np.abs(below - above) <= 1e-4 * (size + other_size)).all()
+    if not agree:
+        raise not_normalised(row)
+    return result
+
+
+def not_normalised(row: RowModel) -> ModelError:
+    y = row.variable
+    return ModelError(
+        f"V needs a whole density, and this one does not integrate to a constant over the range of {y}. "
+        f"Include every term, those in {y} alone too; give the support with --range {y}=LOW,HIGH; "
+        "or, in a model file, give a pivot or say discrete = true"
+    )
+
+
+class _Tail:
+    """The part of the support on one side of each observation, mapped to 0 < x < ∞."""
+
+    def __init__(self, row: RowModel, table: np.ndarray, side: int, spread: float) -> None:
+        self.table, self.side = table, side
+        self._value = row.outputs(row.log_density)
+        self._scores = row.outputs(*row.derivatives(row.log_density, 1))
+        self.observed = self._value(*table)[0]
+        self.end = self._natural_end(row.outputs(row.support[side > 0])(*table)[0], spread)
+        points, slopes = self._map(PROBES * spread, slice(None))
+        masses = np.nan_to_num(np.exp(self._value(points, *table[1:])[0] - self.observed) * slopes) * PROBES
+        self.mass = masses.sum(axis=0)
+        self.scale = spread * PROBES[masses.argmax(axis=0), 0]
+
+    def _natural_end(self, given: np.ndarray, spread: float) -> np.ndarray:
+        """The given end or, if it comes first and matters, where the log-density stops being real."""
+        y, rest = self.table[0], self.table[1:]
+        probes = y + self.side * spread * PROBES
+        values = self._value(probes, *rest)[0]
+        undefined = np.isnan(values) & (self.side * (given - probes) > 0)
+        rows = np.flatnonzero(undefined.any(axis=0))
+        first = undefined.argmax(axis=0)[rows]
+        matters = (first == 0) | (values[first - 1, rows] > self.observed[rows] - 100)
+        rows, first = rows[matters], first[matters]
+        end = np.array(given)
+        if len(rows):
+            inside, outside = np.where(first > 0, probes[first - 1, rows], y[rows]), probes[first, rows]
+            for _ in range(64):
+                middle = (inside + outside) / 2
+                defined = ~np.isnan(self._value(middle, *rest[:, rows])[0])
+                inside, outside = np.where(defined, middle, inside), np.where(defined, outside, middle)
+            # An end at 0 must be exact, since a density may have a pole there.
+            end[rows] = np.where(inside * outside <= 0, 0, inside)
+        return end
+
+    def _map(self, x: np.ndarray, rows: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray]:
+        """The point at x, found from whichever end is nearer, and its derivative."""
+        y, end = self.table[0, rows], self.end[rows]
+        width = np.abs(end - y)
+        left = 1 / (1 + x / width)
+        return np.where(left > 0.5, y + self.side * x * left, end - self.side * width * left), left**2
+
+    def integral(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """V from this tail by the exp-sinh rule, and the same integral of absolute values."""
+        step = 1 / 8
+        total, size = self._sums(np.arange(-3.75, 5.75, step), rows) * step
+        while step > 1 / 600:
+            more, more_size = self._sums(np.arange(-3.75 + step / 2, 5.75, step), rows) * step
+            settled = (np.abs(more - total) <= TOLERANCE * size).all()
+            total, size, step = (total + more) / 2, (size + more_size) / 2, step / 2
+            if settled:
+                break
+        return self.side * total, size
+
+    def _sums(self, nodes: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        x = self.scale[rows] * np.exp(np.pi / 2 * np.sinh(nodes))[:, None]
+        points, slopes = self._map(x, rows)
+        value, *scores = self._scores(points, *self.table[1:, rows])
+        weights = np.exp(value - self.observed[rows]) * (slopes * x) * (np.pi / 2 * np.cosh(nodes))[:, None]
+        terms = np.array(scores) * weights
+        terms[~np.isfinite(terms)] = 0
+        return np.array([terms.sum(axis=1), np.abs(terms).sum(axis=1)])

@@ -1,0 +1,132 @@
+"""One row's log-density as a function of a few slots, and its derivatives by them.
+
+A slot is a linear predictor or a single parameter. Only slots are differentiated symbolically, so the
+symbolic work does not depend on the number of rows or of columns in a linear predictor.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations_with_replacement
+
+import numpy as np
+import sympy
+from sympy import Add, Derivative, Expr, Piecewise, S, Symbol
+
+from symasym.codegen.kernel import numpy_kernel
+from symasym.errors import ModelError
+
+
+class Outputs:
+    """Expressions as a function of arrays. It pickles, and each kernel is built once in a process."""
+
+    def __init__(self, exprs: tuple[Expr, ...], arguments: tuple[Symbol, ...]) -> None:
+        self._definition = exprs, arguments
+        self._kernel = _kernel(exprs, arguments)
+
+    def __call__(self, *values: np.ndarray) -> Sequence[np.ndarray]:
+        return self._kernel(*values)
+
+    def __reduce__(self) -> tuple[type, tuple[tuple[Expr, ...], tuple[Symbol, ...]]]:
+        return Outputs, self._definition
+
+
+@dataclass(frozen=True)
+class RowModel:
+    """The model of one row. Its kernels take the variable, then the slots, then the covariates."""
+
+    log_density: Expr
+    variable: Symbol
+    slots: tuple[Symbol, ...]
+    covariates: tuple[Symbol, ...]
+    support: tuple[Expr, Expr]
+    margins: tuple[Expr, ...] = ()
+    """What must not be negative: the distances to those ends of ranges that move with the parameters."""
+    pivot: Expr | None = None
+    mean: Expr | None = None
+    discrete: bool = False
+
+    @property
+    def arguments(self) -> tuple[Symbol, ...]:
+        return (self.variable, *self.slots, *self.covariates)
+
+    def outputs(self, *exprs: Expr) -> Outputs:
+        return Outputs(exprs, self.arguments)
+
+    def derivatives(self, expr: Expr, order: int) -> tuple[Expr, ...]:
+        return derivatives(expr, self.slots, order)
+
+
+_kernel = lru_cache(maxsize=512)(numpy_kernel)
+
+
+@lru_cache(maxsize=4096)
+def derivative(expr: Expr, symbol: Symbol) -> Expr:
+    result = expr.diff(symbol)
+    for unknown in result.atoms(Derivative):
+        raise ModelError(f"no derivative of {unknown.expr.func} is known in the argument that holds {symbol}")
+    return result
+
+
+@lru_cache(maxsize=512)
+def derivatives(expr: Expr, symbols: tuple[Symbol, ...], order: int) -> tuple[Expr, ...]:
+    """expr, its first derivatives and so on, each order as in `combinations_with_replacement`."""
+    found: dict[tuple[Symbol, ...], Expr] = {(): expr}
+    for size in range(1, order + 1):
+        for by in combinations_with_replacement(symbols, size):
+            found[by] = derivative(found[by[:-1]], by[-1])
+    return tuple(found.values())
+
+
+def in_pieces(expr: Expr) -> Expr:
+    """abs and sign as Piecewise, which SymPy differentiates without knowing what is real."""
+    expr = expr.replace(sympy.Abs, lambda z: z * sympy.sign(z, evaluate=False))
+    return expr.replace(sympy.sign, lambda z: Piecewise((1, z >= 0), (-1, True)))
+
+
+def fresh_symbol(name: str, taken: set[Symbol]) -> Symbol:
+    while Symbol(name) in taken:
+        name += "_"
+    return Symbol(name)
+
+
+def find_slots(
+    exprs: Sequence[Expr], variable: Symbol, parameters: Sequence[Symbol]
+) -> tuple[list[Expr], dict[Symbol, dict[Symbol, Expr]]]:
+    """Name the linear predictors in `exprs`.
+
+    Returns the expressions in terms of slots and, for each slot, the multiplier of each of its parameters.
+    """
+    unknown = {variable, *parameters}
+    taken = unknown.union(*(expr.free_symbols for expr in exprs))
+    named: dict[Expr, Symbol] = {}
+
+    def is_linear(term: Expr) -> bool:
+        rest = term.as_independent(*unknown, as_Add=False)[1]
+        return rest in parameters or (rest.is_Add and all(map(is_linear, rest.args)))
+
+    def rename(node: Expr) -> Expr:
+        if not node.args or not node.has(*parameters):
+            return node
+        linear = [term for term in node.args if is_linear(term)] if node.is_Add else []
+        predictor = Add(*linear)
+        if len(predictor.free_symbols.intersection(parameters)) < 2:
+            return node.func(*map(rename, node.args))
+        # The same predictor may come with either sign or a numerical factor, which SymPy multiplies out.
+        factor, predictor = predictor.as_content_primitive()
+        lead = next(parameter for parameter in parameters if predictor.has(parameter))
+        if predictor.diff(lead).could_extract_minus_sign():
+            factor, predictor = -factor, -predictor
+        if predictor not in named:
+            named[predictor] = fresh_symbol(f"eta{len(named) + 1}", taken)
+        return factor * named[predictor] + Add(*(rename(term) for term in node.args if term not in linear))
+
+    renamed = [rename(expr) for expr in exprs]
+    left = [parameter for parameter in parameters if any(expr.has(parameter) for expr in renamed)]
+    if len(named) + len(left) >= len(parameters):
+        return list(exprs), {parameter: {parameter: S.One} for parameter in parameters}
+    slots = {
+        slot: {parameter: predictor.diff(parameter) for parameter in parameters if predictor.has(parameter)}
+        for predictor, slot in named.items()
+    }
+    return renamed, slots | {parameter: {parameter: S.One} for parameter in left}

@@ -1,0 +1,112 @@
+"""Starting values, by trying each slot in turn over many magnitudes and over values that the data suggest."""
+
+import numpy as np
+
+from symasym.errors import DataError
+from symasym.inference.likelihood import Likelihood
+from symasym.inference.table import listing
+
+MAGNITUDES = 10 ** np.arange(-8, 8.5, 0.5)
+GRID = np.concatenate([[0], MAGNITUDES, -MAGNITUDES, [0.6, -0.6, 1.6, -1.6]])
+ROWS_SAMPLED = 2000
+SWEEPS = 4
+
+Move = tuple[list[int], np.ndarray]
+"""Some coordinates, and the values to try for them together."""
+
+
+class StartSearch:
+    def __init__(self, likelihood: Likelihood) -> None:
+        self.likelihood = likelihood
+        problem, coordinates = likelihood.problem, likelihood.coordinates
+        self.given = ~np.isnan(problem.start)
+        plain = np.zeros((1, likelihood.size))
+        for design in likelihood.designs:
+            if len(design.parameters) == 1 and design.parameters[0] not in coordinates.limited:
+                plain[0, design.parameters] = 1
+        if self.given.any():
+            plain = coordinates.of_parameters(
+                np.where(self.given, problem.start, coordinates.parameters(plain))
+            )
+        self.plain = plain[0]
+        self.moves = _moves(likelihood)
+
+    def first(self) -> np.ndarray:
+        """The best start that keeps to the values given, if any does."""
+        point = self._sweep(self.plain, [move for move in self.moves if not self.given[move[0]].any()])
+        if self._undefined_rows(point).size:
+            point = self._sweep(point, self.moves, every_row=True)
+        if self._undefined_rows(point).size:
+            point = min([point, *self.others()], key=lambda start: self._undefined_rows(start).size)
+        if (rows := self._undefined_rows(point)).size:
+            problem = self.likelihood.problem
+            raise DataError(
+                f"{problem.response_name} = {listing(f'{y:g}' for y in problem.response[rows])} at "
+                f"{problem.row_names.place(rows)} is outside the support: the log-density is not finite there "
+                "for any parameter values tried. If the data are right, give --start"
+            )
+        return point
+
+    def others(self, count: int = 12) -> np.ndarray:
+        """Starts from other first guesses and other orders, for models in which one sweep can be trapped."""
+        random, points = np.random.default_rng(0), []
+        for _ in range(count):
+            point = self.plain * random.choice([1, -1, 0.1, 0.5, 2], len(self.plain))
+            for indices, values in self.moves:
+                if random.random() < 0.3:
+                    point[indices] = values[random.integers(len(values))]
+            points.append(self._sweep(point, [self.moves[i] for i in random.permutation(len(self.moves))]))
+        return np.array(points)
+
+    def _undefined_rows(self, point: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(~np.isfinite(self.likelihood.rows(point[None])[0]))
+
+    def _sweep(self, point: np.ndarray, moves: list[Move], every_row: bool = False) -> np.ndarray:
+        rows = slice(None, None, 1 if every_row else 1 + self.likelihood.count // ROWS_SAMPLED)
+        unchanged = 0
+        for indices, values in moves * SWEEPS:
+            trials = np.tile(point, (len(values) + 1, 1))
+            trials[1:, indices] = values
+            parts = self.likelihood.batches(trials) if every_row else [trials]
+            undefined, totals = np.concatenate([self._scores(part, rows) for part in parts], axis=1)
+            best = np.lexsort((-totals, undefined))[0]
+            point, unchanged = trials[best], 1 if best else unchanged + 1
+            if unchanged == len(moves):
+                break
+        return point
+
+    def _scores(self, trials: np.ndarray, rows: slice) -> tuple[np.ndarray, np.ndarray]:
+        values = self.likelihood.rows(trials, rows)
+        finite = np.isfinite(values)
+        return (~finite).sum(axis=1), values.sum(axis=1, where=finite)
+
+
+def _moves(likelihood: Likelihood) -> list[Move]:
+    problem, coordinates = likelihood.problem, likelihood.coordinates
+    y = problem.response
+    targets = [y, np.log(np.maximum(y, y[y > 0].min() / 2))] if y.min() >= 0 < y.max() else [y]
+    levels = np.concatenate([GRID, *map(_suggested, [*targets, *problem.covariates[:8]])])
+    moves: list[Move] = []
+    for design in likelihood.designs:
+        own, columns = design.parameters, design.columns
+        # A linear predictor is tried as a constant, and as the regression of y or log y on its columns.
+        wanted = np.array([np.ones(len(y)), *targets])
+        constant, *fitted = np.linalg.lstsq(columns @ columns.T, columns @ wanted.T, rcond=None)[0].T
+        values = np.vstack([levels[:, None] * constant, fitted, np.negative(fitted)])
+        for place, index in enumerate(own):
+            values[:, place] = coordinates.unbounded(values[:, place], index)
+        if np.isin(own, coordinates.limited).any():
+            values = np.vstack([values, np.arange(-6.0, 7)[:, None] * np.ones(len(own))])
+        moves.append((own, values[np.isfinite(values).all(axis=1)]))
+    return moves
+
+
+def _suggested(column: np.ndarray) -> np.ndarray:
+    """Values that a location, a scale, a rate or an end of the support might take."""
+    ordered = np.sort(column)
+    centre, spread = ordered.mean(), ordered.std()
+    quantiles = ordered[np.linspace(0, len(ordered) - 1, 7).round().astype(int)[1:-1]]
+    sizes = np.array([centre, spread, spread**2])
+    ends = [ordered[0] - spread, ordered[-1] + spread]
+    values = np.concatenate([quantiles + spread / 97, ends, sizes, 1 / sizes, np.log(sizes), -np.log(sizes)])
+    return values[np.isfinite(values)]
