@@ -84,6 +84,8 @@ class Model:
             expr = with_log_gammas(read(log_density, "the log-density"))
         else:
             expr = with_log_gammas(logarithm_of(read(density, "the density")))
+        if discrete:
+            expr = _with_exact_equalities(expr)
         ranges = assumed_ranges(log_density, density)
         for key, pair in as_table(range, "range").items():
             low, high = as_bounds(pair, f"the range of {key}")
@@ -225,6 +227,12 @@ def _real(expr: Expr, what: str) -> Expr:
     if expr.has(sympy.Max, sympy.Min):
         return expr.rewrite([sympy.Max, sympy.Min], sympy.Piecewise)
     return expr
+
+
+def _with_exact_equalities(expr: Expr) -> Expr:
+    """The arithmetics pass over y == 0 as a single point, but for a count that point has mass."""
+    tests = {sympy.Eq: sympy.Le, sympy.Ne: sympy.Gt}
+    return expr.xreplace({c: tests[c.func](abs(c.lhs - c.rhs), 0) for c in expr.atoms(*tests)})
 
 
 def _frozen(table: Mapping[Symbol, Any]) -> Mapping[Symbol, Any]:

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from flint import arb
-from sympy import Expr, Symbol
+from sympy import Expr, Rational, Symbol
 
 from symasym.algebra.balls import ball, precision, to_ball, to_float
 from symasym.algebra.zeros import Ball, grid
@@ -18,10 +18,12 @@ from symasym.errors import ModelError
 from symasym.models.domain import real_range
 from symasym.models.inputs import as_expression
 from symasym.models.integration import BITS, Divergence, integrate
+from symasym.models.limits import substitute
 from symasym.models.model import Model
 from symasym.models.printer import write_expression
 
 _PRECISIONS = (BITS, 4 * BITS, 32 * BITS)
+_ASIDE = Rational(1, 2**70)
 _SHORT_SUM = 400
 _WINDOW = 60
 """Whole numbers this near the mode or an end are summed one by one."""
@@ -51,6 +53,10 @@ class Distribution:
         if free := sorted(str(key) for key in needed if not self.values.get(key, key).is_number):
             raise ModelError(f"quadrature needs a value for {', '.join(free)}: give --at {free[0]}=VALUE")
         self.support = real_range(model, model.variable, self.values)
+        try:
+            substitute(model.log_density, self.values)
+        except ModelError:  # a removable singularity, such as θ/sin θ at 0: step aside by far less than shows
+            self.values |= {key: self.values[key] + _ASIDE for key in model.parameters}
         self._fixed: dict[int, dict[Expr, Ball]] = {}
 
     @cached_property

@@ -1,0 +1,125 @@
+"""κ₂, κ₃ and κ₄, the expected derivatives of a log-density, in closed form and within a bounded effort."""
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+from sympy import Expr, Rational, Symbol
+
+from symasym.algebra.definitions import Definitions
+from symasym.algebra.exact import ExactField
+from symasym.algebra.fractions import TOO_LONG
+from symasym.algebra.logarithms import name_logarithms
+from symasym.algebra.taylor import derivatives, taylor
+from symasym.errors import ModelError
+from symasym.models.domain import point_inside, real_range
+from symasym.models.limits import substitute
+from symasym.models.model import Model
+from symasym.theory.sample_moments_kernels import NoClosedForm, kernels
+
+_MOST_TERMS = 1500
+_LONGEST_SUM = 12
+Point = Mapping[Symbol, Expr]
+
+
+@dataclass(frozen=True)
+class ClosedForm:
+    kappas: tuple[Expr, ...]
+    """κ₂, κ₃ and κ₄, as functions of θ."""
+    method: str
+    field: ExactField
+    by_identities: bool = False
+    conditions: tuple[Expr, ...] = ()
+
+
+def closed_forms(model: Model, point: Point) -> Iterator[ClosedForm]:
+    """What each method finds, the surest first. `point` holds typical values, which decide signs."""
+    for method in (_exponential_family, _finite_sum, _by_kernels):
+        with suppress(ModelError):  # a piece or a function that exact arithmetic cannot take
+            yield from method(model, point)
+
+
+def field_for(model: Model, point: Point, longest: int | None = None) -> ExactField:
+    """A field that knows the range of each name."""
+    y = model.variable
+    inside = point_inside(*real_range(model, y, point), Rational(41, 59))
+    field = ExactField(Definitions(witness={**point, y: inside}), longest)
+    for name in sorted({*point, y} - {name for name in model.constants if name in model.at}, key=str):
+        low, high = real_range(model, name)
+        for gap in (name - low, high - name):
+            if not gap.has(sympy.oo, -sympy.oo):
+                field.assume_positive(field.constant(gap))
+    return field
+
+
+def theta_derivatives(model: Model, point: Point, at: Expr) -> list[Expr]:
+    """ℓ and its first four derivatives at θ = `at`, as functions of y."""
+    theta, log_density = model.parameters[0], name_logarithms(model.fixed_log_density)
+    if not log_density.has(sympy.Piecewise):
+        field = field_for(model, point, _MOST_TERMS)
+        series = taylor(log_density, theta, field.constant(at), 4, field)
+        if all(value is not TOO_LONG for value in series):
+            return [(value * math.factorial(k)).expression() for k, value in enumerate(series)]
+    found = [log_density]
+    for _ in range(4):
+        found.append(found[-1].diff(theta))
+    return [substitute(expr, {theta: at}) for expr in found]
+
+
+def _exponential_family(model: Model, point: Point) -> Iterator[ClosedForm]:
+    """In an exponential family ℓ^(k) = A_k ℓ′ + κ_k, with A_k free of y, and the score has mean zero."""
+    theta, y = model.parameters[0], model.variable
+    field = field_for(model, point, _MOST_TERMS)
+    at = field.constant(theta), field.constant(y)
+    raw = derivatives(name_logarithms(model.fixed_log_density), (theta, y), at, 4, field)
+    if field.is_zero(raw[1, 1]) or not field.is_zero(raw[2, 2] * raw[1, 1] - raw[2, 1] * raw[1, 2]):
+        return
+    slope = raw[2, 1] / raw[1, 1]
+    second = raw[2, 0] - slope * raw[1, 0]
+    # Where y is left, by an identity that the field does not know, any value of it will do.
+    slope, second = (substitute(_shown(v), {y: field.definitions.witness[y]}) for v in (slope, second))
+    a, kappas = slope, [second]
+    for _ in range(2):
+        kappas.append(_shown(field.constant(a * second + kappas[-1].diff(theta))))
+        a = a.diff(theta) + a * slope
+    yield ClosedForm(tuple(kappas), "closed form, for an exponential family", field, by_identities=True)
+
+
+def _finite_sum(model: Model, point: Point) -> Iterator[ClosedForm]:
+    theta, y = model.parameters[0], model.variable
+    low, high = (model.fix(end) for end in model.bounds(y))
+    if not (model.discrete and low.is_Integer and high.is_Integer and high - low < _LONGEST_SUM):
+        return
+    field = field_for(model, point, _MOST_TERMS)
+    totals: list[Any] = [field.zero] * 5
+    for value in range(low, high + 1):
+        log_mass = name_logarithms(substitute(model.fixed_log_density, {y: sympy.S(value)}))
+        series = taylor(log_mass, theta, field.constant(theta), 4, field)
+        mass = field.apply(sympy.exp, series[:1])
+        terms = [mass, *(mass * series[k] * math.factorial(k) for k in range(1, 5))]
+        totals = [total + term for total, term in zip(totals, terms, strict=True)]
+    yield ClosedForm(tuple(_shown(total / totals[0]) for total in totals[2:]), "closed form, as a sum", field)
+
+
+def _by_kernels(model: Model, point: Point) -> Iterator[ClosedForm]:
+    if model.discrete or model.log_density.has(sympy.Piecewise):
+        return
+    theta, y = model.parameters[0], model.variable
+    field, ranges_only = field_for(model, point, _MOST_TERMS), field_for(model, point)
+    low, high = real_range(model, y, point)
+    for kernel in kernels(model.fixed_log_density, y, field, bool(low.is_infinite == high.is_infinite)):
+        with suppress(NoClosedForm):
+            slopes = theta_derivatives(model, point, theta)
+            kappas = tuple(_shown(kernel.expectation(slope)) for slope in slopes[2:])
+            unsure = {c for c in kernel.conditions if ranges_only.sign(ranges_only.constant(c)) != 1}
+            method = f"closed form, by a change of variable to a {kernel.name} density"
+            yield ClosedForm(kappas, method, field, conditions=tuple(sorted(unsure, key=str)))
+
+
+def _shown(value: Any) -> Expr:
+    if value is TOO_LONG:
+        raise NoClosedForm
+    return value.expression()
