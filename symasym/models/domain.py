@@ -32,7 +32,7 @@ def real_range(model: Model, symbol: Symbol, values: Mapping[Symbol, Any] | None
     low, high = low if low.is_number else -S.Infinity, high if high.is_number else S.Infinity
     conditions = {
         found
-        for condition in _conditions(model.log_density)
+        for condition in positive_parts(model.log_density)
         if condition.has(symbol)
         and (found := _in_one_name(substitute(condition, given), symbol, model)) is not None
     }
@@ -57,7 +57,7 @@ def point_inside(low: Expr, high: Expr, size: Rational = S.One) -> Expr:
     return low + (high - low) * size / (1 + size)
 
 
-def _conditions(expr: Expr) -> Iterator[Expr]:
+def positive_parts(expr: Expr) -> Iterator[Expr]:
     """Expressions that must be positive for `expr` to be real."""
     if isinstance(expr, sympy.Piecewise):
         yield from _live_piece(expr)
@@ -71,7 +71,7 @@ def _conditions(expr: Expr) -> Iterator[Expr]:
     elif isinstance(expr, sympy.acosh):
         yield expr.args[0] - 1
     for arg in expr.args:
-        yield from _conditions(arg)
+        yield from positive_parts(arg)
 
 
 def _live_piece(expr: sympy.Piecewise) -> Iterator[Expr]:
@@ -81,7 +81,7 @@ def _live_piece(expr: sympy.Piecewise) -> Iterator[Expr]:
         value, where = expr.args[live[0]]
         where = sympy.And(where, *(~piece.cond for piece in expr.args[: live[0]])).to_nnf()
         yield from (part.gts - part.lts for part in sympy.And.make_args(where) if hasattr(part, "gts"))
-        yield from _conditions(value)
+        yield from positive_parts(value)
 
 
 def _in_one_name(condition: Expr, symbol: Symbol, model: Model) -> Expr | None:
