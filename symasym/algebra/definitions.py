@@ -1,0 +1,64 @@
+"""Named quantities, each defined by earlier ones, and their numerical values."""
+
+import math
+from collections.abc import Iterable, Mapping
+from itertools import count
+
+from sympy import Expr, Rational, Symbol
+
+from symasym.algebra.balls import Values
+from symasym.algebra.zeros import Ball
+
+
+class Definitions:
+    """A growing list of definitions, and a witness: typical values for the symbols that stay free."""
+
+    def __init__(self, taken: Iterable[str] = (), witness: Mapping[Symbol, Expr] | None = None) -> None:
+        self.meanings: dict[Symbol, Expr] = {}
+        self.witness = dict(witness or {})
+        self._taken = set(taken)
+        self._free: dict[Symbol, frozenset[Symbol]] = {}
+        self._numbers = count(1)
+        self._values = Values(self.witness, self.meanings)
+
+    def fresh(self, name: str) -> Symbol:
+        """A symbol of that name, with underscores added until it is not one of the model's."""
+        while name in self._taken:
+            name += "_"
+        self._taken.add(name)
+        return Symbol(name)
+
+    def define(self, symbol: Symbol, meaning: Expr) -> Symbol:
+        self._free[symbol] = self.free_symbols(meaning)
+        self.meanings[symbol] = meaning
+        return symbol
+
+    def name(self, name: str | None, meaning: Expr) -> Symbol:
+        """Define a new symbol. With no name given, it is the next of w1, w2, …"""
+        return self.define(self.fresh(name or f"w{next(self._numbers)}"), meaning)
+
+    def free_symbols(self, expr: Expr) -> frozenset[Symbol]:
+        """The symbols that are left when every definition is written out."""
+        free = frozenset().union(*(self._free.get(symbol, {symbol}) for symbol in expr.free_symbols))
+        for symbol in sorted(free - self.witness.keys(), key=str):
+            self.witness[symbol] = Rational(389 + 97 * len(self.witness) % 463, 1009)
+        return free
+
+    def at_witness(self, expr: Expr) -> Ball:
+        return self._values.ball(expr)
+
+    def evaluate(self, expr: Expr, digits: int = 17) -> Expr | None:
+        """The value as a SymPy float, or None while a symbol in it is free."""
+        return None if self.free_symbols(expr) else self._values.evaluate(expr, digits)
+
+    def value(self, expr: Expr) -> float | None:
+        found = self.evaluate(expr)
+        return float(found) if found is not None and math.isfinite(found) else None
+
+    def needed_by(self, expressions: Iterable[Expr]) -> dict[Symbol, Expr]:
+        """The definitions that some expressions rest on, in order."""
+        needed = set().union(*(expr.free_symbols for expr in expressions))
+        for symbol, meaning in reversed(self.meanings.items()):
+            if symbol in needed:
+                needed |= meaning.free_symbols
+        return {symbol: meaning for symbol, meaning in self.meanings.items() if symbol in needed}

@@ -1,0 +1,222 @@
+"""Exact arithmetic on SymPy expressions. Each symbol and each transcendental value is one generator."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+from flint import arb, fmpq
+from sympy import Add, Expr, Mul, Rational, S, Symbol
+
+from symasym.algebra.balls import settle
+from symasym.algebra.definitions import Definitions
+from symasym.algebra.domain import combine
+from symasym.algebra.fractions import TOO_LONG, Factors, Fraction, Fractions
+from symasym.algebra.function_values import FunctionValues
+from symasym.algebra.polynomials import Polynomial, coefficients, terms
+from symasym.algebra.root import root
+from symasym.algebra.zeros import Ball
+from symasym.errors import ModelError
+
+_LONGEST_FACTORED = 80
+
+
+@dataclass(frozen=True)
+class Generator:
+    expr: Expr
+    free_symbols: frozenset[Symbol]
+    """Those that are left when the definitions are written out."""
+
+
+class ExactField(Fractions):
+    """The exact domain. It also knows the signs that follow from what it has been told is positive."""
+
+    def __init__(self, definitions: Definitions | None = None, longest: int | None = None) -> None:
+        super().__init__(longest)
+        self.definitions = definitions or Definitions()
+        self.generators: dict[str, Generator] = {}
+        self._signs: dict[str, int] = {}
+        self._unresolved: list[tuple[int, list[str]]] = []
+        self._constants: dict[Expr, Any] = {}
+        self._shown: dict[str, tuple[int, Expr]] = {}
+        self._functions = FunctionValues(self)
+
+    def generator(self, expr: Expr, positive: bool = False) -> Fraction:
+        """A new generator that stands for `expr`."""
+        name = self.new_generator()
+        self.generators[name] = Generator(expr, self.definitions.free_symbols(expr))
+        if positive:
+            self._signs[name] = 1
+        return self._constants.setdefault(expr, self.product({name: 1}))
+
+    def constant(self, expr: Expr) -> Any:
+        found = self._constants.get(expr)
+        if found is None:
+            if expr.is_Rational:
+                found = self.number(fmpq(expr.p, expr.q))
+            elif expr is S.Exp1:
+                found = self.apply(sympy.exp, [self.one])
+            elif expr.is_Atom or isinstance(expr, root):
+                found = self.generator(expr)
+            else:
+                found = combine(expr, self.constant, self)
+            self._constants[expr] = found
+        return found
+
+    def apply(self, function: Any, args: Sequence[Any]) -> Any:
+        return TOO_LONG if any(arg is TOO_LONG for arg in args) else self._functions.value(function, args)
+
+    def choose(self, test: Any, if_positive: Any, otherwise: Any) -> Any:
+        sign = 0 if self.is_zero(test) else self.sign(test)
+        if sign is None:
+            raise ModelError(
+                f"which piece of the log-density applies depends on the sign of {test.expression()}; "
+                "settle it with --at or --range"
+            )
+        return if_positive if sign > 0 else otherwise
+
+    def is_zero(self, value: Any) -> bool:
+        """Relations that the field does not know, such as sin² + cos² = 1, show at the witness."""
+        if value is TOO_LONG or len(value.reduced().top) <= 1:
+            return not value
+        if any(self.generators[name].expr.has(sympy.sign) for name in self.names_in(value.top)):
+            return False  # it may vanish on the witness's side only
+        return bool(self.at_witness(value.top).is_zero())
+
+    def at_witness(self, polynomial: Polynomial) -> Ball:
+        listed = list(terms(polynomial))
+        names = self.names_in(polynomial)
+
+        def compute() -> Ball:
+            values = {name: self.definitions.at_witness(self.generators[name].expr) for name in names}
+            total = arb(0)
+            for coefficient, monomial in listed:
+                term = arb(coefficient)
+                for name, exponent in monomial:
+                    term *= values[name] ** exponent
+                total += term
+            return total
+
+        return settle(compute, 1)
+
+    def names_in(self, polynomial: Polynomial) -> list[str]:
+        """The generators in a polynomial, the oldest first."""
+        return [
+            name for name, power in zip(self.names, reversed(polynomial.degrees()), strict=False) if power > 0
+        ]
+
+    def assume_positive(self, value: Any) -> None:
+        """Record that a value is positive. That settles a factor's sign once those of the others are known."""
+        if value is TOO_LONG or not value.reduced():
+            return
+        content, factors = value.factored()
+        self._unresolved.append((1 if content > 0 else -1, [key for key, e in factors.items() if e % 2]))
+        for sign, keys in [*reversed(self._unresolved), *self._unresolved]:
+            unknown = [key for key in keys if self.factor_sign(key) is None]
+            if len(unknown) == 1:
+                self._signs[unknown[0]] = sign * self._product_of_signs(set(keys) - {*unknown})
+        self._unresolved = [one for one in self._unresolved if not all(map(self.factor_sign, one[1]))]
+
+    def _product_of_signs(self, keys: Any) -> int:
+        return (-1) ** sum(self.factor_sign(key) == -1 for key in keys)
+
+    def factor_sign(self, key: str) -> int | None:
+        """The sign of an irreducible polynomial, where it is the same for all values of the symbols."""
+        if key not in self._signs:
+            polynomial = self.factor(key)
+            if not any(self.generators[name].free_symbols for name in self.names_in(polynomial)):
+                value = self.at_witness(polynomial)
+                signs = {1 if value > 0 else -1 if value < 0 else None}
+            elif len(polynomial) == 1:
+                return None
+            else:
+                signs = {self._sign_of_product(c, dict(monomial)) for c, monomial in terms(polynomial)}
+            if len(signs) > 1 or (sign := signs.pop()) is None:
+                return None
+            self._signs[key] = sign
+        return self._signs[key]
+
+    def _sign_of_product(self, content: Any, factors: Factors) -> int | None:
+        odd = [key for key, exponent in factors.items() if exponent % 2]
+        return (
+            (1 if content > 0 else -1) * self._product_of_signs(odd)
+            if all(map(self.factor_sign, odd))
+            else None
+        )
+
+    def sign(self, value: Any) -> int | None:
+        """1 or −1 where the sign of a value that is not zero is settled; otherwise None."""
+        return None if value is TOO_LONG else self._sign_of_product(*value.factored())
+
+    def coefficients(self, polynomial: Polynomial, name: str) -> list[Fraction]:
+        """A polynomial's coefficients of the powers of one generator."""
+        return [Fraction(self, part, {}) for part in coefficients(polynomial, name)]
+
+    def expression(self, value: Fraction) -> Expr:
+        """The SymPy expression, factored where that is shorter."""
+        top = value.reduced().top
+        if top.is_constant() and not value.bottom:
+            return _rational(value.rational())
+        if len(top) <= _LONGEST_FACTORED:
+            content, factors = value.factored()
+        if len(top) > _LONGEST_FACTORED or sum(
+            len(self.factor(k)) - 1 for k in factors if factors[k] > 0
+        ) > len(top):
+            common = top.term_content()
+            factors = self.keyed(common.factor()[1]) | {key: -power for key, power in value.bottom.items()}
+            content, rest = _primitive(top / common)
+            factors |= self.keyed([(rest, 1)])
+        parts = []
+        for key, exponent in factors.items():
+            side, shown = self._show(key)
+            content *= side ** abs(exponent)
+            parts.append(shown**exponent)
+        return Mul(_rational(content), *parts)
+
+    def _show(self, key: str) -> tuple[int, Expr]:
+        """(s, s·factor as an expression), with the sign s that makes a sum positive at the witness."""
+        if key in self.generators:
+            return 1, self.generators[key].expr
+        if key not in self._shown:
+            side = self._signs.get(key) or (-1 if self.at_witness(self.factor(key)) < 0 else 1)
+            self._shown[key] = side, self.sum_of_terms(self.factor(key) * side)
+        return self._shown[key]
+
+    def sum_of_terms(self, polynomial: Polynomial) -> Expr:
+        products = (
+            Mul(_rational(c), *(self.generators[name].expr ** e for name, e in monomial))
+            for c, monomial in terms(polynomial)
+        )
+        return Add(*products)
+
+    def names_with(self, polynomial: Polynomial, symbol: Symbol) -> list[str]:
+        """The generators in a polynomial that are written with that symbol."""
+        return [
+            name for name in self.names_in(polynomial) if symbol in self.generators[name].expr.free_symbols
+        ]
+
+    def assume_between(self, value: Fraction, low: Expr, high: Expr) -> None:
+        if low.is_finite is not False:
+            self.assume_positive(value - self.constant(low))
+        if high.is_finite is not False:
+            self.assume_positive(self.constant(high) - value)
+        if low.is_positive or high.is_negative:
+            self.assume_positive(value if low.is_positive else -value)
+
+
+class NamingField(ExactField):
+    """A field in which each long result gets a name, so that neither time nor formulas can blow up."""
+
+    def overflow(self, value: Fraction) -> Fraction:
+        return self.constant(self.definitions.name(None, value.expression()))
+
+
+def _rational(number: Any) -> Rational:
+    return Rational(int(number.p), int(number.q))
+
+
+def _primitive(polynomial: Polynomial) -> tuple[Any, Polynomial]:
+    content = fmpq(0)
+    for coefficient in polynomial.coeffs():
+        content = content.gcd(coefficient)
+    return content, polynomial / content
