@@ -117,10 +117,13 @@ def _to_sympy(value: Ball, digits: int | None = None) -> Expr:
 
 
 class Balls:
-    """The domain of balls, at the working precision."""
+    """The domain of balls, at the working precision. `values` gives those of any symbols."""
+
+    def __init__(self, values: Mapping[Expr, Ball] | None = None) -> None:
+        self._values = values or {}
 
     def constant(self, expr: Expr) -> Ball:
-        return ball(expr, {})
+        return ball(expr, dict(self._values))
 
     def apply(self, function: Any, args: Sequence[Ball]) -> Ball:
         if function in _FUNCTIONS:

@@ -67,7 +67,14 @@ def _sign(value: Ball) -> int | None:
 
 def crossings(function: Function, points: Iterable[float]) -> Iterator[Crossing]:
     """The changes of sign among the points, and between them and the edge of where the function is real."""
-    signs = [(point, sign) for point in map(arb, points) if (sign := _sign(function(point))) != 0]
+
+    def sign_at(point: Ball) -> int | None:
+        if (sign := _sign(function(point))) is not None:
+            return sign
+        with ctx.workprec(4 * ctx.prec):  # beside a removable singularity, NaN may only be lost digits
+            return _sign(function(point))
+
+    signs = [(point, sign) for point in map(arb, points) if (sign := sign_at(point)) != 0]
     for (left, left_sign), (right, right_sign) in pairwise(signs):
         if left_sign and right_sign:
             if left_sign != right_sign:

@@ -36,7 +36,7 @@ class Steps:
         self.reparametrised = table(self._reparametrised)
         self.transformed = table(self._transformed)
         self.jacobian = table(self._jacobian)
-        self._log_slope = table(self._log_slope_of_x)
+        self.log_slope_of_x = table(self._log_slope_of_x)
         self._bell_t, self._bell_x = bell_polynomials(self.t), bell_polynomials(self.x)
         self._shift = cache(lambda j: (start(1, 1) / start(2, 0)) ** j)
 
@@ -82,12 +82,12 @@ class Steps:
     def _log_slope_of_x(self, j: int) -> Value:
         """Derivative j of log x′(y), as a cumulant is found from moments."""
         return self.x(j + 1) - total(
-            self._log_slope(k) * self.x(j - k + 1) * comb(j - 1, k - 1) for k in range(1, j)
+            self.log_slope_of_x(k) * self.x(j - k + 1) * comb(j - 1, k - 1) for k in range(1, j)
         )
 
     def _jacobian(self, j: int) -> Value:
         """Derivative j of log(dy/dx) by x, for j ≥ 1."""
-        return -self._log_slope(j) - total(self._bell_x(j, k) * self.jacobian(k) for k in range(1, j))
+        return -self.log_slope_of_x(j) - total(self._bell_x(j, k) * self.jacobian(k) for k in range(1, j))
 
     def invariant(self, i: int, j: int) -> Value:
         """α_i for j = 0, and otherwise γ_ij, in the units of the starting array."""

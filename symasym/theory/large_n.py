@@ -1,0 +1,184 @@
+"""A model that names n, as n grows: its invariants in powers of n^(−1/2), and a second route to row 0.
+
+The steps run unchanged, on entries that are series in ε = n^(−1/2).
+"""
+
+from functools import cache
+from math import factorial
+
+from sympy import Add, Expr, Pow, Rational, S, Symbol, log
+
+from symasym.algebra.at_infinity import AtInfinity
+from symasym.algebra.balls import precision
+from symasym.algebra.definitions import Definitions
+from symasym.algebra.domain import NotSmooth
+from symasym.algebra.exact import ExactField
+from symasym.algebra.polynomials import terms
+from symasym.algebra.series import Series
+from symasym.algebra.taylor import derivative_table
+from symasym.errors import ModelError
+from symasym.models.domain import point_inside
+from symasym.models.model import ORDER, Model
+from symasym.models.printer import write_expression
+from symasym.theory.canonical import LOG_NORMAL_CONSTANT, canonical
+from symasym.theory.point import find_point, only_solution, symbol_at_point
+from symasym.theory.records import Check, Form, invariant_names
+from symasym.theory.score import ScoreEquation
+from symasym.theory.steps import Steps, standardiser
+
+
+class LargeN:
+    """The expansions. They are empty where a function in the model has none that is known here."""
+
+    def __init__(self, model: Model, degree: int, form: Form) -> None:
+        self.model = model.replace(at={key: value for key, value in model.at.items() if key != ORDER})
+        self.degree, self.form = degree, form
+        self._equation = ScoreEquation(self.model)
+        self._invariants: dict[str, Series] = {}
+        try:
+            self._derive()
+            poles = self._poles(min(degree, 4))
+        except ModelError:
+            self._invariants, poles = {}, []
+        self._refuse(poles)
+
+    def _derive(self) -> None:
+        equation = self._equation
+        at = self._point()
+        self._raw = cache(
+            derivative_table(equation.log_density, (equation.theta, equation.y), at, self._domain)
+        )
+        half, one = self._domain.constant(S.Half), self._domain.constant(S.One)
+        standardise = standardiser(self._raw, self._domain.apply(Pow, [-self._raw(2, 0), half]))
+        fixed = {(1, 0): self._domain.constant(S.Zero), (2, 0): -one, (1, 1): one}
+        start = cache(lambda i, j: fixed[i, j] if (i, j) in fixed else standardise(self._raw(i, j), i, j))
+        self._steps = Steps(start, self.degree, self.form)
+        for (i, j), name in invariant_names(self.degree).items():
+            self._invariants[name] = self._steps.invariant(i, j).shifted(2 - i - j)
+
+    def _point(self) -> list[Series]:
+        """(θ⁰, y⁰) as series: a closed form expanded, or the limit's point with a correction at each order."""
+        equation, model = self._equation, self.model
+        theta, y = equation.theta, equation.y
+        with precision(128):
+            only = None if {theta, y} <= model.at.keys() else only_solution(equation)
+        if only or {theta, y} <= model.at.keys():
+            definitions = Definitions(symbol.name for symbol in model.names)
+            rename = {y: definitions.fresh(symbol_at_point(y))} if equation.given == y else {}
+            values = {equation.known: equation.given, equation.unknown: only[0] if only else model.at[theta]}
+            definitions.witness.update({rename.get(s, s): v for s, v in (only[1] if only else {}).items()})
+            return self._start(
+                definitions, {symbol: values[symbol].xreplace(rename) for symbol in (theta, y)}
+            )
+        if equation.given.has(ORDER):
+            raise NotSmooth("the point moves with n")
+        limit = find_point(self._limit_model())
+        at = self._start(limit.definitions, {theta: limit.theta, y: limit.y})
+        table, moved = (
+            derivative_table(equation.log_density, (theta, y), at, self._domain),
+            int(equation.unknown == y),
+        )
+        per_slope = table(2 - moved, moved).reciprocal()
+
+        def ratio(m: int) -> Series:
+            """The score's Taylor coefficient of that order in the unknown, over the first."""
+            return ((table(1, m) if moved else table(1 + m, 0)) * per_slope / factorial(m)).starting_at(0)
+
+        shift = Series(self._domain.field, lambda k: correction[k], 1)
+        correction = -ratio(0) - self._domain.ascending_sum(lambda m: ratio(m) * shift**m, 2)
+        at[moved] = at[moved] + shift
+        return at
+
+    def _start(self, definitions: Definitions, point: dict[Symbol, Expr]) -> list[Series]:
+        field = ExactField(definitions)
+        self._domain = AtInfinity(field, ORDER)
+        self._equation.tell_ranges(field, point)
+        return [self._domain.constant(value) for value in point.values()]
+
+    def _limit_model(self) -> Model:
+        """The model whose log-density is the leading term that holds θ."""
+        equation = self._equation
+        series = AtInfinity(ExactField(), ORDER).constant(equation.log_density)
+        leading = (series.coefficient(k).expression() for k in range(series.low, 1))
+        limit = next((term for term in leading if term.has(equation.theta)), S.Zero)
+        names = limit.free_symbols - {ORDER}
+        ranges = {symbol: equation.range_of(symbol) for symbol in names}
+        at = {key: value for key, value in self.model.at.items() if key in (equation.theta, equation.y)}
+        return Model(
+            limit.xreplace({log(ORDER): 0}),
+            variable=equation.y,
+            parameters=[equation.theta],
+            range=ranges,
+            at=at,
+        )
+
+    def _poles(self, degree: int) -> list[str]:
+        return [name for name in invariant_names(degree).values() if self._invariants[name].has_pole()]
+
+    def _refuse(self, poles: list[str]) -> None:
+        for name in poles[:1]:
+            order = self._invariants[name].valuation() or 0
+            size = write_expression(self._term(self._invariants[name], order))
+            raise ModelError(
+                f"the model is not asymptotically normal as n grows: {name} grows as {size}. "
+                "n is the order parameter; if it is an ordinary constant here, give it another name"
+            )
+
+    def _term(self, series: Series, order: int) -> Expr:
+        if series.vanishes_at(order):
+            return S.Zero
+        meanings = self._domain.field.definitions.meanings
+        return series[order].expression().xreplace(meanings) * ORDER ** Rational(-order, 2)
+
+    def expansions(self) -> dict[str, Expr]:
+        """Each invariant as far as the degree uses it, and at least through 1/n."""
+        if not self._invariants:
+            return {}
+        self._refuse(self._poles(self.degree))
+        return {
+            name: Add(
+                *(self._term(self._invariants[name], k) for k in range(max(2, self.degree - i - j) + 1))
+            )
+            for (i, j), name in invariant_names(self.degree).items()
+        }
+
+    def checks(self) -> tuple[Check, ...]:
+        if not self._invariants or not self._is_normalised():
+            return ()
+        gaps = (self._own_row(j) - self._canonical_row(j) for j in range(self.degree + 1))
+        agree = all(gap.vanishes_at(k) for gap in gaps for k in range(gap.low, self.degree - 1))
+        return (
+            Check(
+                "the model's own first row, carried through the steps, is the one from the integral", agree
+            ),
+        )
+
+    def _own_row(self, j: int) -> Series:
+        if j:
+            return self._steps.transformed(0, j) + self._steps.jacobian(j)
+        return self._raw(0, 0) + self._domain.apply(log, [-self._raw(2, 0) / self._raw(1, 1) ** 2]) / 2
+
+    def _canonical_row(self, j: int) -> Series:
+        total = self._domain.constant(S.Zero if j else LOG_NORMAL_CONSTANT)
+        invariants = {name: series.starting_at(0) for name, series in self._invariants.items()}
+        for order, polynomial in enumerate(canonical(self.degree, self.form).entries[0, j].terms):
+            for coefficient, monomial in terms(polynomial):
+                term = self._domain.fixed(self._domain.field.number(coefficient))
+                for name, exponent in monomial:
+                    term = term * invariants[name] ** exponent
+                total = total + term.shifted(order)
+        return total
+
+    def _is_normalised(self) -> bool:
+        """Whether the density has mass 1, by quadrature at typical values."""
+        from symasym.models.quadrature import Distribution
+
+        equation = self._equation
+        witness = {
+            symbol: value for symbol, value in next(equation.witnesses()).items() if symbol != equation.y
+        }
+        witness[equation.theta] = point_inside(*equation.range_of(equation.theta), Rational(61, 101))
+        try:
+            return bool(abs(Distribution(self.model, witness).mass - 1) < 1e-10)
+        except ModelError:
+            return False

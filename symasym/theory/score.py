@@ -1,0 +1,143 @@
+"""The score equation of a model, and its numerical solution for the coordinate that is not given."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from random import Random
+
+from flint import arb
+from sympy import Dummy, Expr, Rational, Symbol
+
+from symasym.algebra.balls import Balls, Values, evaluator, to_ball, to_float
+from symasym.algebra.domain import NotSmooth
+from symasym.algebra.exact import ExactField
+from symasym.algebra.fractions import Fraction
+from symasym.algebra.logarithms import name_logarithms
+from symasym.algebra.taylor import derivative_table, taylor
+from symasym.algebra.zeros import Ball, crossings, grid, is_pole, refine
+from symasym.errors import ModelError
+from symasym.models.domain import point_inside, real_range
+from symasym.models.inputs import Bounds
+from symasym.models.limits import substitute
+from symasym.models.model import ORDER, Model
+
+Witness = dict[Symbol, Expr]
+"""Typical values for the symbols that are free."""
+
+_TRIALS = 24
+_SIZES = [Rational(p, 101) for p in (137, 61, 283, 37, 523, 173, 13, 947, 83)]
+
+
+class ScoreEquation:
+    """ℓ_θ = 0, as an equation in y if only θ is given, and otherwise in θ."""
+
+    def __init__(self, model: Model) -> None:
+        self.model, self.y, self.theta = model, model.variable, model.parameters[0]
+        self.log_density = name_logarithms(model.fixed_log_density)
+        only_theta = self.theta in model.at and self.y not in model.at
+        self.known, self.unknown = (self.theta, self.y) if only_theta else (self.y, self.theta)
+        self.given = model.at.get(self.known, self.known)
+        """The value of the known coordinate. It is y itself when the point is symbolic."""
+        named = model.fixed_log_density.free_symbols.union(
+            *(value.free_symbols for value in model.at.values())
+        )
+        self.free = sorted(named - {self.y, self.theta}, key=str) + ([self.y] if self.given == self.y else [])
+        self._ranges: dict[Symbol, Bounds] = {}
+
+    def range_of(self, symbol: Symbol) -> Bounds:
+        if symbol not in self._ranges:
+            low, high = real_range(self.model, symbol)
+            self._ranges[symbol] = (max(low, Rational(0)) if symbol == ORDER else low), high
+        return self._ranges[symbol]
+
+    def tell_ranges(self, field: ExactField, values: Mapping[Symbol, Expr]) -> None:
+        """Let a field know the ranges of the names. `values` gives what some of them stand for."""
+        for symbol in dict.fromkeys([*self.free, self.y, self.theta]):
+            value = field.constant(values.get(symbol, symbol))
+            field.assume_between(value, *self.range_of(symbol))
+            ends = [self.model.fix(end) for end in self.model.bounds(symbol)]
+            if any(end.free_symbols for end in ends):
+                field.assume_between(value, *(substitute(end, values) for end in ends))
+
+    @cached_property
+    def exact(self) -> Fraction | None:
+        """The score as a function of the unknown. None for a density in pieces."""
+        field, values = ExactField(), {self.known: self.given}
+        self.tell_ranges(field, values)
+        at = [field.constant(values.get(symbol, symbol)) for symbol in (self.theta, self.y)]
+        try:
+            return derivative_table(self.log_density, (self.theta, self.y), at, field)(1, 0)
+        except NotSmooth:
+            raise
+        except ModelError:
+            return None
+
+    @cached_property
+    def expression(self) -> Expr:
+        if self.exact is not None:
+            return self.exact.expression()
+        real = {symbol: Dummy(real=True) for symbol in self.log_density.free_symbols}
+        score = substitute(self.log_density, real).diff(real[self.theta])
+        return substitute(
+            score, {dummy: symbol for symbol, dummy in real.items()} | {real[self.known]: self.given}
+        )
+
+    def witnesses(self) -> Iterator[Witness]:
+        """Values of the free symbols inside their ranges: the first all positive, the later of both signs."""
+        random = Random(0)
+        for trial in range(_TRIALS if self.free else 1):
+            witness: Witness = {}
+            for place, symbol in enumerate(self.free):
+                low, high = self.range_of(symbol)
+                if any(end.free_symbols for end in self.model.bounds(symbol)):
+                    low, high = real_range(self.model, symbol, witness)
+                size = random.choice(_SIZES) + Rational(place, 977) if trial else _SIZES[place % len(_SIZES)]
+                flip = low == -high and (
+                    trial % 2 if symbol == self.y else trial > 1 and random.random() < 0.5
+                )
+                witness[symbol] = point_inside(low, high, size * 9 if symbol == ORDER else size) * (
+                    -1 if flip else 1
+                )
+            yield witness
+
+    def bounds(self, witness: Witness) -> tuple[float, float]:
+        given = substitute(self.given, witness)
+        low, high = real_range(self.model, self.unknown, {**witness, self.known: given})
+        return to_float(to_ball(low)), to_float(to_ball(high))
+
+    def shape_at(self, witness: Witness, solution: Ball) -> tuple[Ball, Ball] | None:
+        """The log-likelihood and its second derivative at a solution. None if it is not smooth there."""
+        point = {self.known: Values(witness).ball(self.given), self.unknown: solution}
+        domain = Balls(
+            {**{symbol: to_ball(value) for symbol, value in witness.items()}, self.y: point[self.y]}
+        )
+        try:
+            height, _, half_curvature = taylor(self.log_density, self.theta, point[self.theta], 2, domain)
+        except NotSmooth:
+            return None
+        return height, 2 * half_curvature
+
+    def solutions(self, witness: Witness) -> list[Ball]:
+        """The stationary points in range, the best first.
+
+        For θ that is the highest maximum. For y it is one at which θ is a maximum, positive and nearest 0.
+        """
+        values = {symbol: to_ball(value) for symbol, value in witness.items()}
+        score = evaluator(self.expression, [self.unknown], values)
+        centres = [self.given, self.model.start.get(self.unknown, self.given)]
+        centres += [value for value in self.model.at.values() if value.is_number and abs(value) > 10]
+        points = grid(*self.bounds(witness), (to_float(Values(witness).ball(centre)) for centre in centres))
+        ranked = []
+        # A periodic score has no end of them.
+        for crossing in sorted(crossings(score, points), key=lambda one: abs(one.left))[:12]:
+            solution = refine(score, crossing).mid()
+            height, curvature = self.shape_at(witness, solution) or (
+                arb(0),
+                arb(-1 if crossing.falling else 1),
+            )
+            if height.is_finite() and not is_pole(score, crossing, solution):
+                is_maximum = crossing.falling if self.unknown == self.theta else curvature < 0
+                level = float(f"{to_float(height):.12g}") if self.unknown == self.theta else 0
+                size = float(f"{abs(to_float(solution)):.12g}")
+                order = (size, solution < 0) if self.unknown == self.theta else (solution < 0, size)
+                ranked.append(((not is_maximum, -level, *order), solution))
+        return [solution for _, solution in sorted(ranked, key=lambda pair: pair[0])]
