@@ -7,6 +7,7 @@ from typing import Any
 
 import sympy
 from sympy import Expr, Mul, Rational, S, Symbol
+from sympy.core.relational import Relational
 
 from symasym.algebra.balls import evaluate, evaluator, precision, to_ball, to_float
 from symasym.algebra.special import log_besselk
@@ -46,6 +47,20 @@ def real_range(model: Model, symbol: Symbol, values: Mapping[Symbol, Any] | None
         raise ModelError(f"the log-density is not real for any {symbol} in its range")
     # The piece that holds the given value; otherwise the nearest, and the positive one of two.
     return min(pieces, key=lambda p: (max(_float(p[0]) - centre, centre - _float(p[1]), 0), -_float(p[0])))
+
+
+def switches(expr: Expr) -> list[Expr]:
+    """The parts of `expr` at whose zeros it changes from one formula to another."""
+    nodes = expr.atoms(sympy.Abs, sympy.sign, sympy.Heaviside, Relational)
+    return sorted({node.lhs - node.rhs if node.is_Relational else node.args[0] for node in nodes}, key=str)
+
+
+def kinks(model: Model, values: Mapping[Symbol, Expr]) -> list[Expr]:
+    """The values of the variable at which the log-density changes formula, given every other name."""
+    y = model.variable
+    parts = [substitute(part, values) for part in switches(model.log_density) if part.has(y)]
+    with precision(128):
+        return [edge for part in parts for edge in _edges(part, y, -math.inf, math.inf)]
 
 
 def point_inside(low: Expr, high: Expr, size: Rational = S.One) -> Expr:

@@ -65,7 +65,7 @@ class Family:
         check_keys(table, _KEYS, f"[family] in {name}")
         if not all(isinstance(table.get(key, []), list) for key in ("arguments", "aliases", "known")):
             raise ModelError(f"arguments, aliases and known in {name} must be lists of names")
-        general = Model(**{"name": name} | {key: value for key, value in content.items() if key != "family"})
+        general = Model(**{key: value for key, value in {"name": name, **content}.items() if key != "family"})
         link = str(table["link"])
         if link not in _LINKS:
             raise ModelError(f"{name} has an unknown link {link!r}; {suggestion(link, _LINKS)}")
@@ -202,7 +202,7 @@ def _unused(name: Symbol, taken: set[Symbol]) -> Symbol:
 
 def _on_the_link_scale(log_density: Expr) -> Expr:
     """Cancel each logarithm against the inverse link, so that a large predictor loses no digits."""
-    logarithms = {}
+    logarithms: dict[Expr, Expr] = {}
     for p in log_density.atoms(expit):
         logarithms |= {sympy.log(p): -softplus(-p.args[0]), sympy.log(1 - p): -softplus(p.args[0])}
     return name_logarithms(substitute(log_density, logarithms))

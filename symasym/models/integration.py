@@ -37,7 +37,7 @@ class _Panel:
 
 
 def integrate(
-    function: Integrand, sides: Iterable[Sequence[Ball]], breaks: Iterable[Ball], extra: Sequence[Ball]
+    function: Integrand, sides: Iterable[Sequence[Ball]], breaks: Sequence[Ball], extra: Sequence[Ball]
 ) -> list[Ball]:
     """The integrals of the function's components, each added to its entry in `extra`.
 
@@ -51,7 +51,8 @@ def integrate(
             panels.append(_panel(function, *sorted(edges[place - 1 : place + 1])))
             sizes = [size + part for size, part in zip(sizes, panels[-1].sizes, strict=True)]
             alive = [k for k, size in enumerate(sizes) if panels[-1].sizes[k] > 1e-3 * TOLERANCE * size]
-            if not alive and place >= _SEARCHED:
+            passed = place >= _SEARCHED and all(point / edges[place] <= 1 for point in breaks)
+            if passed and not alive and panels[-1].sizes[0] <= panels[-2].sizes[0]:
                 break
         else:
             if alive:
@@ -92,8 +93,8 @@ def _panel(function: Integrand, low: Ball, high: Ball) -> _Panel:
     middle, half = (low + high) / 2, (high - low) / 2
     rows = [[value * weight * half for value in function((middle + half * x).mid())] for x, weight in _rule()]
     columns = list(zip(*rows, strict=True))
-    sizes = [sum(abs(value.mid()) for value in column).mid() for column in columns]
-    return _Panel(low, high, [sum(column).mid() for column in columns], sizes, sizes)
+    sizes = [sum((abs(value.mid()) for value in column), arb(0)).mid() for column in columns]
+    return _Panel(low, high, [sum(column, arb(0)).mid() for column in columns], sizes, sizes)
 
 
 @cache

@@ -45,7 +45,8 @@ def load_model(
         keywords["parameters"] = parameters
     given = {"at": as_table(at, "at"), "range": as_table(range, "range"), "start": as_table(start, "start")}
     # Values stay out at first: an option may replace a value that the new range would refuse.
-    bare = Model(**keywords | {"at": None, "start": None}) if any(given.values()) else Model(**keywords)
+    no_values: dict[str, Any] = {"at": None, "start": None} if any(given.values()) else {}
+    bare = Model(**keywords | no_values)
     known = [*bare.names, *other_names]
     tables = {what: as_table(keywords.get(what), what) for what in given}
     for what, table in given.items():
@@ -59,7 +60,8 @@ def load_model(
             raise ModelError(f"[at] names {key}, which is not in the model; did you mean {likely}?")
     if not any(given.values()):
         return bare
-    return Model(**keywords | {what: tables[what] | given[what] for what in given})
+    keywords |= {what: tables[what] | given[what] for what in given}
+    return Model(**keywords)
 
 
 def _keywords(source: Any, variable: Any) -> dict[str, Any]:

@@ -10,12 +10,13 @@ from functools import cached_property
 from typing import Any
 
 from flint import arb
-from sympy import Expr, Rational, Symbol
+from sympy import Add, Expr, Rational, Symbol
 
 from symasym.algebra.balls import ball, precision, to_ball, to_float
-from symasym.algebra.zeros import Ball, grid
+from symasym.algebra.zeros import Ball
 from symasym.errors import ModelError
-from symasym.models.domain import real_range
+from symasym.models.bulk import Line, Mode, modes
+from symasym.models.domain import kinks, real_range
 from symasym.models.inputs import as_expression
 from symasym.models.integration import BITS, Divergence, integrate
 from symasym.models.limits import substitute
@@ -57,6 +58,7 @@ class Distribution:
             substitute(model.log_density, self.values)
         except ModelError:  # a removable singularity, such as θ/sin θ at 0: step aside by far less than shows
             self.values |= {key: self.values[key] + _ASIDE for key in model.parameters}
+        self._kinks = [] if model.discrete else kinks(model, self.values)
         self._fixed: dict[int, dict[Expr, Ball]] = {}
 
     @cached_property
@@ -101,11 +103,11 @@ class Distribution:
         low: Expr,
         high: Expr,
         weight: Callable[[Ball], Ball] = lambda _: 1,
-        breaks: Sequence[int] = (),
+        breaks: Sequence[Any] = (),
         extra: Sequence[Ball] = (),
     ) -> list[Ball]:
-        line = _Line(low, high)
-        centre, width = self._bulk(line)
+        line = Line(low, high)
+        (centre, width), *others = self._modes(line)
         stretched = line.is_whole
 
         def integrand(v: Ball) -> list[Ball]:
@@ -115,7 +117,9 @@ class Distribution:
 
         reach = 12 if stretched else 17 + max(0, round(-math.log2(float(width))))
         edges = [arb(0), *(arb(2) ** k for k in range(reach))]
-        cuts = [(line.place(arb(point)) - centre) / width for point in breaks if low < point < high]
+        cuts = [line.place(to_ball(point)) for point in (*breaks, *self._kinks) if low < point < high]
+        cuts += [mode.centre + k * mode.width for mode in others for k in (-16, -4, -1, 0, 1, 4, 16)]
+        cuts = [(cut - centre) / width for cut in cuts]
         cuts = [(cut.asinh() if stretched else cut).mid() for cut in cuts]
         return integrate(
             integrand, [edges, [-edge for edge in edges]], cuts, extra or [arb(0)] * (1 + len(exprs))
@@ -132,9 +136,9 @@ class Distribution:
             return total(dict.fromkeys(range(low, high + 1), 1))
         # A smooth function's sum over the whole numbers is its integral (Poisson's summation formula).
         # Smooth windows take out the places where the terms may change quickly, and those are summed.
-        line = _Line(low, high)
+        line = Line(low, high)
         centres = {int(end) for end in (low, high) if end.is_finite}
-        centres.add(int(line.point(self._bulk(line)[0]).mid().floor().unique_fmpz()))
+        centres |= {int(line.point(mode.centre).mid().floor().unique_fmpz()) for mode in self._modes(line)}
 
         def outside(x: Ball) -> Ball:
             return math.prod(((_WINDOW * 0.6 - abs(x - centre)) / 3).erfc() / 2 for centre in centres)
@@ -145,30 +149,13 @@ class Distribution:
             exprs, low, high, outside, breaks, total({k: 1 - outside(arb(k)) for k in near})
         )
 
-    def _bulk(self, line: "_Line") -> tuple[Ball, Ball]:
-        """The mode on the line, and a width within which the density stays near its peak."""
+    def _modes(self, line: Line) -> list[Mode]:
+        def height(u: Ball) -> Ball:
+            return self._log_density(lambda: line.point(u), lambda _: True)[0] + line.slope(u).log()
 
-        def height(u: Ball) -> tuple[Ball, Ball]:
-            value = self._log_density(lambda: line.point(u), lambda _: True)[0] + line.slope(u).log()
-            return (value.mid() if value.is_finite() else arb.neg_inf()), u
-
-        if line.is_whole:
-            places = grid(-math.inf, math.inf, [to_float(to_ball(v)) for v in self.values.values()])
-        else:
-            places = [0.0137 + side * 1.4**k for k in range(-2, 20) for side in (-1, 1)]
-        heights = [height(arb(place)) for place in sorted(places)]
-        best = max(range(1, len(heights) - 1), key=lambda k: heights[k][0])
-        left, peak, right = heights[best - 1 : best + 2]
-        if not peak[0].is_finite():
-            return arb(0), arb(1)
-        for _ in range(100):
-            if left[0] > peak[0] - 3 and right[0] > peak[0] - 3:
-                break
-            five = [left, height(((left[1] + peak[1]) / 2).mid()), peak]
-            five += [height(((peak[1] + right[1]) / 2).mid()), right]
-            best = max((2, 1, 3), key=lambda k: five[k][0])
-            left, peak, right = five[best - 1 : best + 2]
-        return peak[1], (right[1] - left[1]).mid()
+        shifts = [part.as_coeff_Add()[0] for part in self.model.log_density.atoms(Add)]
+        hints = {*self.values.values(), *(side * c for c in shifts if abs(c) > 10 for side in (-1, 1))}
+        return modes(height, line, map(to_ball, hints))
 
     def _terms(self, exprs: Sequence[Expr], point: Callable[[], Ball]) -> list[Ball]:
         """The density, and the density times each expression."""
@@ -181,6 +168,8 @@ class Distribution:
         log_density, accurate = self._log_density(point, is_accurate)
         if not log_density.is_finite() or log_density < -1e9:
             return [arb(0)] * (1 + len(exprs))
+        if log_density.mid() > 1e15:
+            raise Divergence(0)
         density = log_density.mid().exp()
         if not accurate and not all(value.is_finite() for value in values):
             if log_density < -1e3:
@@ -208,35 +197,3 @@ class Distribution:
             ball(self.model.log_density, known)
             self._fixed[bits] = {part: v for part, v in known.items() if not part.has(self.model.variable)}
         return self._fixed[bits]
-
-
-class _Line:
-    """A smooth map from the whole line onto an interval."""
-
-    def __init__(self, low: Expr, high: Expr) -> None:
-        self.low, self.high = low, high
-        self.is_whole = bool(low.is_infinite and high.is_infinite)
-
-    def point(self, u: Ball) -> Ball:
-        if self.is_whole:
-            return u
-        if self.high.is_infinite:
-            return to_ball(self.low) + u.exp()
-        if self.low.is_infinite:
-            return to_ball(self.high) - u.exp()
-        near, far = (self.low, self.high) if u < 0 else (self.high, self.low)
-        return to_ball(near) + (to_ball(far) - to_ball(near)) / (1 + abs(u).exp())
-
-    def place(self, y: Ball) -> Ball:
-        """The inverse of `point`."""
-        if self.is_whole:
-            return y
-        distances = [abs(y - to_ball(end)).log() for end in (self.low, self.high) if end.is_finite]
-        return distances[0] - sum(distances[1:])
-
-    def slope(self, u: Ball) -> Ball:
-        if self.is_whole:
-            return arb(1)
-        if self.low.is_infinite or self.high.is_infinite:
-            return u.exp()
-        return (to_ball(self.high) - to_ball(self.low)) / (2 + 2 * u.cosh())

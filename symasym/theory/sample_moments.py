@@ -20,7 +20,7 @@ from sympy import Expr, Mul, Rational, S, Symbol
 from symasym.algebra.balls import evaluate, precision, to_ball, to_float
 from symasym.algebra.taylor import taylor
 from symasym.errors import ModelError, UsageError
-from symasym.models.domain import point_inside, real_range
+from symasym.models.domain import point_inside, real_range, switches
 from symasym.models.limits import substitute
 from symasym.models.model import Model
 from symasym.models.printer import write_expression
@@ -30,9 +30,11 @@ from symasym.theory.sample_moments_exact import ClosedForm, closed_forms, field_
 
 _TOLERANCE = 1e-9
 _DIGITS = 13
+_MOST_OPERATIONS = 400
+"""κ's longer than this give results of many pages, which say less than numbers do."""
 _TRIAL_SIZES = Rational(37, 29), Rational(73, 11), Rational(11, 73), Rational(-37, 89)
 # Each Bartlett identity is a sum of multiples of E ℓ^(i) ℓ^(j) …, which must vanish.
-_IDENTITIES = {
+_IDENTITIES: dict[str, dict[tuple[int, ...], int]] = {
     "the score has mean zero": {(1,): 1},
     "the variance of the score is the information": {(2,): 1, (1, 1): 1},
     "the third Bartlett identity holds": {(3,): 1, (1, 2): 3, (1, 1, 1): 1},
@@ -56,6 +58,12 @@ class SampleMoments:
     conditions: tuple[Expr, ...]
     """Expressions in the free names that must be positive for a closed form to hold."""
     checks: tuple[Check, ...]
+
+    def quantities(self) -> dict[str, tuple[Expr, float | None]]:
+        """Each result by name, with its value where no name in it is free."""
+        exprs = {name: getattr(self, name) for name in ("a", "b", "bartlett", "bias", "information")}
+        values = {name: evaluate(expr) for name, expr in exprs.items()}
+        return {name: (exprs[name], None if v is None else float(v)) for name, v in values.items()}
 
 
 class Kappas(NamedTuple):
@@ -85,6 +93,10 @@ class NotADensity(ModelError):
     """The log-density fails an identity that every regular density satisfies."""
 
 
+class _NeedsValues(ModelError):
+    """The model is regular, but only quadrature can give its moments."""
+
+
 def sample_moments(model: Model) -> SampleMoments:
     if len(model.parameters) > 1:
         names = ", ".join(map(str, model.parameters))
@@ -108,6 +120,8 @@ def _at_some_trial_point(model: Model) -> SampleMoments:
     for point in _trial_points(model):
         try:
             return _checked_at(model, point)
+        except _NeedsValues:
+            raise
         except ModelError as error:
             errors.append(error)
     raise errors[0]
@@ -125,17 +139,23 @@ def _checked_at(model: Model, point: Point) -> SampleMoments:
             raise
         return _from_closed_form(model, point, form, [])
     for form in closed_forms(model, point):
+        if not form.by_identities and sympy.count_ops(form.kappas) > _MOST_OPERATIONS:
+            break
         if _agrees(form, numeric, theta, point):
             checks.append(Check(f"the closed forms agree with quadrature at {_shown(point)}", True))
             return _from_closed_form(model, point, form, checks)
     if free := [name for name in point if not model.at.get(name, name).is_number]:
         options = " ".join(f"--at {name}=VALUE" for name in free)
-        raise ModelError(f"no closed form was found for the expectations; for quadrature, give {options}")
+        raise _NeedsValues(
+            f"no short closed form was found for the expectations; for quadrature, give {options}"
+        )
     with precision(128):
         unit = (-numeric.k2).sqrt()
         noise = 10.0**-_DIGITS * max(map(abs, numeric.standardised()))
         floors = noise, noise, noise, noise / unit, 0
-        values = [0 if abs(v) < floor else v for v, floor in zip(numeric.moments(unit), floors, strict=True)]
+        values: list[Any] = [
+            0 if abs(v) < floor else v for v, floor in zip(numeric.moments(unit), floors, strict=True)
+        ]
         a, b, bartlett, bias, information = (
             sympy.Float(value.mid().str(_DIGITS, radius=False), _DIGITS) if value else S.Zero
             for value in values
@@ -264,21 +284,12 @@ def _refuse_moving_support(model: Model, point: Point) -> None:
 
 def _refuse_kinks(model: Model) -> None:
     theta, y = model.parameters[0], model.variable
-    kinks = (
-        sympy.Abs,
-        sympy.sign,
-        sympy.Heaviside,
-        sympy.floor,
-        sympy.ceiling,
-        sympy.core.relational.Relational,
-    )
-    for node in sorted(model.log_density.atoms(*kinks), key=str):
-        place = node.lhs - node.rhs if node.is_Relational else node.args[0]
+    for place in switches(model.log_density):
         factors = Mul.make_args(sympy.factor_terms(sympy.together(place)))
         if any(factor.is_Add and factor.has(theta) and factor.has(y) for factor in factors):
             raise ModelError(
-                f"the model is not regular: {write_expression(node)} puts a kink or an edge "
-                f"at a value of {y} that moves with {theta}"
+                f"the model is not regular: it has a kink or an edge at {write_expression(place)} = 0, "
+                f"which moves with {theta}"
             )
 
 

@@ -22,6 +22,7 @@ from symasym.theory.sample_moments_kernels import NoClosedForm, kernels
 
 _MOST_TERMS = 1500
 _LONGEST_SUM = 12
+_MOST_SCORES = 3
 Point = Mapping[Symbol, Expr]
 
 
@@ -37,7 +38,7 @@ class ClosedForm:
 
 def closed_forms(model: Model, point: Point) -> Iterator[ClosedForm]:
     """What each method finds, the surest first. `point` holds typical values, which decide signs."""
-    for method in (_exponential_family, _finite_sum, _by_kernels):
+    for method in (_exponential_family, _finite_sum, _by_kernels, _curved_family):
         with suppress(ModelError):  # a piece or a function that exact arithmetic cannot take
             yield from method(model, point)
 
@@ -88,6 +89,29 @@ def _exponential_family(model: Model, point: Point) -> Iterator[ClosedForm]:
     yield ClosedForm(tuple(kappas), "closed form, for an exponential family", field, by_identities=True)
 
 
+def _curved_family(model: Model, point: Point) -> Iterator[ClosedForm]:
+    """The scores for the constants have mean zero too, and may span the rest of ℓ^(k) as functions of y."""
+    y, names = model.variable, [model.parameters[0], *model.constants]
+    if not 1 < len(names) <= _MOST_SCORES or model.log_density.has(sympy.Piecewise):
+        return
+    general = model.replace(at=None)
+    field, log_density = field_for(general, point, _MOST_TERMS), name_logarithms(model.log_density)
+    scores = [_shown(taylor(log_density, name, field.constant(name), 1, field)[1]) for name in names]
+    parts = [*scores, *theta_derivatives(general, point, names[0])[2:]]
+    rows = [taylor(part, y, field.constant(y), len(names) + 1, field) for part in parts]
+    for place in range(len(names)):
+        row = rows[place]
+        pivot = next((k for k in range(1, len(row)) if not field.is_zero(row[k])), 0)
+        for later in rows[place + 1 :] if pivot else ():
+            multiple = later[pivot] / row[pivot]
+            later[:] = [a - multiple * b for a, b in zip(later, row, strict=True)]
+    rows = rows[len(names) :]
+    if all(field.is_zero(value) for row in rows for value in row[1:]):
+        kappas = tuple(model.fix(_shown(row[0])) for row in rows)
+        if not any(kappa.has(y) for kappa in kappas):
+            yield ClosedForm(kappas, "closed form, for a curve in an exponential family", field)
+
+
 def _finite_sum(model: Model, point: Point) -> Iterator[ClosedForm]:
     theta, y = model.parameters[0], model.variable
     low, high = (model.fix(end) for end in model.bounds(y))
@@ -108,15 +132,28 @@ def _by_kernels(model: Model, point: Point) -> Iterator[ClosedForm]:
     if model.discrete or model.log_density.has(sympy.Piecewise):
         return
     theta, y = model.parameters[0], model.variable
-    field, ranges_only = field_for(model, point, _MOST_TERMS), field_for(model, point)
+    field = field_for(model, point, _MOST_TERMS)
     low, high = real_range(model, y, point)
     for kernel in kernels(model.fixed_log_density, y, field, bool(low.is_infinite == high.is_infinite)):
         with suppress(NoClosedForm):
             slopes = theta_derivatives(model, point, theta)
             kappas = tuple(_shown(kernel.expectation(slope)) for slope in slopes[2:])
-            unsure = {c for c in kernel.conditions if ranges_only.sign(ranges_only.constant(c)) != 1}
             method = f"closed form, by a change of variable to a {kernel.name} density"
-            yield ClosedForm(kappas, method, field, conditions=tuple(sorted(unsure, key=str)))
+            yield ClosedForm(
+                kappas, method, field, conditions=_needed(kernel.conditions, field_for(model, point))
+            )
+
+
+def _needed(conditions: set[Expr], field: ExactField) -> tuple[Expr, ...]:
+    """The conditions that follow neither from the ranges nor from simpler ones."""
+    needed = []
+    for condition in sorted(
+        conditions, key=lambda c: (sympy.count_ops(c), float(field.definitions.at_witness(c)), str(c))
+    ):
+        if field.sign(field.constant(condition)) != 1:
+            needed.append(condition)
+            field.assume_positive(field.constant(condition))
+    return tuple(needed)
 
 
 def _shown(value: Any) -> Expr:

@@ -27,6 +27,7 @@ from symasym.errors import ModelError
 
 _MOST_TERMS = 300
 _MOST_CANDIDATES = 6
+_MOST_STEPS = 20
 
 
 class NoClosedForm(ModelError):
@@ -203,11 +204,11 @@ class Kernel:
             z, shift = self.tidy(z), self.tidy(alpha * powers.p + beta * powers.q)
             if e > 0:
                 self._require(z, self.tidy(z + shift))
-            places.append((z, shift))
+            places.append(z + shift)
             result *= field.constant(_gamma_ratio(z, shift)) ** e
         slopes = _log_moment(tuple(gamma[1:] for gamma in self.gammas), powers.j, powers.k)
         values = {
-            psi: _polygamma(psi.args[0], *places[_PLACES.index(psi.args[1])])
+            psi: _polygamma(psi.args[0], places[_PLACES.index(psi.args[1])])
             for psi in slopes.atoms(sympy.polygamma)
         }
         return result * field.constant(slopes.xreplace(values))
@@ -289,10 +290,13 @@ def _gamma_ratio(z: Expr, shift: Expr) -> Expr:
     return sympy.Mul(*steps) ** way
 
 
-def _polygamma(order: Expr, z: Expr, shift: Expr) -> Expr:
-    """ψ_order(z + shift), in terms of ψ_order(z) where it can be, so that like terms cancel."""
-    if not shift.is_Integer:
-        return sympy.polygamma(order, z + shift, evaluate=False)
+def _polygamma(order: Expr, z: Expr) -> Expr:
+    """ψ_order(z), with whole numbers taken out of the argument so that like terms cancel."""
+    total = sympy.expand(z)
+    number = total.as_coeff_Add()[0]
+    shift = number.ceiling() - 1 if total.is_Rational else number.floor()
+    shift = shift if abs(shift) <= _MOST_STEPS else S.Zero
+    z = total - shift
     way, steps = _steps(z, shift)
     jump = way * (-1) ** order * sympy.factorial(order) * Add(*(step ** (-order - 1) for step in steps))
     return sympy.polygamma(order, z, evaluate=False) + jump

@@ -1,0 +1,96 @@
+"""Finding where a density has its mass, with no starting value."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from flint import arb
+from sympy import Expr
+
+from symasym.algebra.balls import to_ball, to_float
+from symasym.algebra.zeros import Ball, grid
+
+_MOST_MODES = 4
+
+
+class Mode(NamedTuple):
+    centre: Ball
+    width: Ball
+    """The length of an interval about the centre over which the density stays near its peak."""
+
+
+class _Spot(NamedTuple):
+    height: Ball
+    place: Ball
+
+
+class Line:
+    """A smooth map from the whole line onto an interval."""
+
+    def __init__(self, low: Expr, high: Expr) -> None:
+        self.low, self.high = low, high
+        self.is_whole = bool(low.is_infinite and high.is_infinite)
+
+    def point(self, u: Ball) -> Ball:
+        if self.is_whole:
+            return u
+        if self.high.is_infinite:
+            return to_ball(self.low) + u.exp()
+        if self.low.is_infinite:
+            return to_ball(self.high) - u.exp()
+        near, far = (self.low, self.high) if u < 0 else (self.high, self.low)
+        return to_ball(near) + (to_ball(far) - to_ball(near)) / (1 + abs(u).exp())
+
+    def place(self, y: Ball) -> Ball:
+        """The inverse of `point`."""
+        if self.is_whole:
+            return y
+        distances = [abs(y - to_ball(end)).log() for end in (self.low, self.high) if end.is_finite]
+        return distances[0] - sum(distances[1:])
+
+    def slope(self, u: Ball) -> Ball:
+        if self.is_whole:
+            return arb(1)
+        if self.low.is_infinite or self.high.is_infinite:
+            return u.exp()
+        return (to_ball(self.high) - to_ball(self.low)) / (2 + 2 * u.cosh())
+
+
+def modes(log_density: Callable[[Ball], Ball], line: Line, hints: Iterable[Ball]) -> list[Mode]:
+    """The modes of a density on the line, the highest first. The search is finer about the `hints`."""
+
+    def spot(u: Ball) -> _Spot:
+        value = log_density(u)
+        return _Spot(value.mid() if value.is_finite() else arb.neg_inf(), u.mid())
+
+    centres = [to_float(line.place(hint)) for hint in hints]
+    if line.is_whole:
+        places = grid(-math.inf, math.inf, centres)
+    else:
+        places = [0.0137 + side * 1.4**k for k in range(-2, 20) for side in (-1, 1)]
+        places += [centre + step for centre in centres if abs(centre) < 500 for step in (-0.1, 1e-3, 0.1)]
+    spots = [spot(arb(place)) for place in sorted(set(places))]
+    peaks = [
+        b for a, b, c in zip(spots, spots[1:], spots[2:], strict=False) if a.height <= b.height > c.height
+    ]
+    found: list[tuple[Ball, Mode]] = []
+    searched: list[tuple[Ball, Ball]] = []
+    for peak in sorted(peaks, key=lambda one: -one.height):
+        if len(found) < _MOST_MODES and not any(low < peak.place < high for low, high in searched):
+            lower = [spots[0], *(one for one in spots if one.height < peak.height - 1), spots[-1]]
+            left = [one for one in lower if one.place < peak.place][-1]
+            right = next(one for one in lower if one.place > peak.place)
+            searched.append((left.place, right.place))
+            found.append(_narrowed(spot, left, peak, right))
+    return [mode for _, mode in sorted(found, key=lambda one: -one[0])] or [Mode(arb(0), arb(1))]
+
+
+def _narrowed(spot: Callable[[Ball], _Spot], left: _Spot, peak: _Spot, right: _Spot) -> tuple[Ball, Mode]:
+    for _ in range(100):
+        five = [left, spot((left.place + peak.place) / 2), peak, spot((peak.place + right.place) / 2), right]
+        best = max((2, 1, 3), key=lambda k: five[k].height)
+        peak = five[best]
+        if all(one.height > peak.height - 3 for one in five):
+            break
+        left, right = five[best - 1], five[best + 1]
+    return peak.height, Mode(peak.place, (right.place - left.place).mid())
