@@ -139,7 +139,7 @@ class Expansion:
         changes = {Symbol(name): value for name, value in self._values.items()} | {symbols.n: self.n}
         return expr.xreplace({old: new for old, new in changes.items() if old != new})
 
-    def _orders(self, series: Graded) -> list[Expr]:
+    def orders(self, series: Graded) -> list[Expr]:
         """The terms of a canonical series for this model, each with its power of n."""
         changes = {name: value for name, value in self._values.items() if value != Symbol(name)}
         found = (
@@ -154,19 +154,17 @@ class Expansion:
     @cached_property
     def array(self) -> Rows:
         entries = self.canonical.entries
-        return self._rows(
-            lambda i, j: Add(*self._orders(entries[i, j]), 0 if i or j else LOG_NORMAL_CONSTANT)
-        )
+        return self._rows(lambda i, j: Add(*self.orders(entries[i, j]), 0 if i or j else LOG_NORMAL_CONSTANT))
 
     @cached_property
     def density(self) -> Expr:
         z = self.symbols["x"] - self.symbols["t"]
-        return normal_density(z) * Add(*self._orders(self.canonical.first_row.density))
+        return normal_density(z) * Add(*self.orders(self.canonical.first_row.density))
 
     @cached_property
     def cdf(self) -> Expr:
         z = self.symbols["x"] - self.symbols["t"]
-        return Phi(z) + normal_density(z) * Add(*self._orders(self.canonical.cdf_series))
+        return Phi(z) + normal_density(z) * Add(*self.orders(self.canonical.cdf_series))
 
     @cached_property
     def invariant_expansions(self) -> dict[str, Expr]:

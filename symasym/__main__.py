@@ -1,0 +1,3 @@
+from symasym.cli import program
+
+program()
