@@ -1,0 +1,221 @@
+"""The error of each approximation to a tail area, against the exact area by quadrature."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from flint import arb
+from sympy import Expr, Rational, S, Symbol
+
+from symasym.algebra.balls import BALLS, ball, precision, to_ball, to_float
+from symasym.algebra.special import Phi
+from symasym.algebra.taylor import derivatives
+from symasym.algebra.zeros import Ball
+from symasym.errors import ModelError
+from symasym.models.model import Model
+from symasym.models.quadrature import Distribution
+from symasym.theory import steps
+from symasym.theory.accuracy_likelihood import BITS, SPARE_BITS, Interval, Likelihood, zero_towards
+from symasym.theory.bounded import bounded_correction
+from symasym.theory.canonical import canonical
+from symasym.theory.likelihood_root import likelihood_root
+from symasym.theory.symbols import THIRD_ORDER_DEGREE, expanded, n, r, t
+
+ROOTS = (-3, -2.5, -2, -1.5, -1, -0.5, 0.5, 1, 1.5, 2, 2.5, 3)
+"""The values of r at which tail areas are compared."""
+RATE_ROOTS = (-2, 2)
+GROWTH = 4
+"""The rate is measured at n, and at n times this and its square."""
+RESOLUTION = 1e-11
+"""A relative error below this is lost in that of the quadrature."""
+SAME_MASS = 1e-9
+
+
+@dataclass(frozen=True)
+class Tail:
+    """The tail beyond y⁰, on the side away from the centre of the distribution at θ."""
+
+    theta: float
+    root: float
+    is_lower: bool
+    exact: float
+    errors: Mapping[str, float]
+    """Approximation/exact − 1 for r, adjusted, series, lugannani_rice, rstar and, from degree 5, beyond."""
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    y: float
+    branch: Interval | None
+    """None where θ̂(y) is monotone over the whole range; otherwise the areas are conditional on this."""
+    tails: tuple[Tail, ...]
+
+
+@dataclass(frozen=True)
+class Rates:
+    worst: Mapping[Expr, Mapping[str, float]]
+    """{n: {approximation: its larger absolute relative error at `RATE_ROOTS`}}."""
+    slopes: Mapping[str, float]
+    """Of log error against log n, over the last two n. NaN where the error is too small to measure."""
+
+
+def accuracy(model: Model, degree: int, theta: float, y: float, roots: Sequence[float] = ROOTS) -> Accuracy:
+    """The errors for a model whose constants are fixed. (θ, y) is near its expansion point."""
+    with precision(BITS):
+        likelihood = Likelihood(model)
+        local = _Local(likelihood, degree, *_point(likelihood, arb(theta), arb(y)))
+        values = [value for root in roots if (value := local.parameter_at(root)) is not None]
+        if not values:
+            raise ModelError("the likelihood is too flat to have a tail")
+        extremes = [to_ball(values[0]), to_ball(values[-1])]
+        branch = likelihood.branch(local.theta, local.y, extremes)
+        is_whole = branch == likelihood.variable_range
+        distributions = _distributions(model, values, None if is_whole else branch)
+        tails = tuple(local.tail(value, exact) for value, exact in zip(values, distributions, strict=True))
+        return Accuracy(to_float(local.y), None if is_whole else branch, tails)
+
+
+def rates(model: Model, degree: int, theta: float, y: float, first: Accuracy) -> Rates:
+    """How the errors fall as n grows from its value in the model, whose errors are `first`."""
+    worst = {model.at[n]: _worst(first)}
+    for size in (model.at[n] * GROWTH, model.at[n] * GROWTH**2):
+        larger = model.replace(at={**model.at, n: size})
+        worst[size] = _worst(accuracy(larger, degree, theta, y, RATE_ROOTS))
+    *_, before, last = worst.values()
+    slopes = {
+        name: math.log(error / before[name], GROWTH) if min(error, before[name]) > RESOLUTION else math.nan
+        for name, error in last.items()
+    }
+    return Rates(worst, slopes)
+
+
+def _worst(found: Accuracy) -> dict[str, float]:
+    tails = [tail for tail in found.tails if round(tail.root, 1) in RATE_ROOTS]
+    if not tails:
+        raise ModelError(f"the likelihood root does not reach ±{RATE_ROOTS[1]}")
+    return {name: max(abs(tail.errors[name]) for tail in tails) for name in tails[0].errors}
+
+
+def _point(likelihood: Likelihood, theta: Ball, y: Ball) -> tuple[Ball, Ball]:
+    """The expansion point: the coordinate that the model fixes, and the other from the score equation."""
+    parameter, variable = likelihood.symbols
+    at = likelihood.model.at
+    score, curvature, slope = (likelihood.derivative(*place, theta, y) for place in ((1, 0), (2, 0), (1, 1)))
+    if variable in at:
+        y = to_ball(at[variable])
+        found = likelihood.estimate(y, theta, abs(curvature).rsqrt().mid()), y
+    else:
+        theta = to_ball(at[parameter])
+        step = (abs(curvature).sqrt() / slope * (-1 if score > 0 else 1)).mid()
+        in_y = zero_towards(
+            lambda v: likelihood.derivative(1, 0, theta, v), y, step, likelihood.variable_range
+        )
+        found = theta, in_y
+    if found[0] is None or found[1] is None:
+        raise ModelError("the score equation has no root inside the range")
+    return found
+
+
+def _distributions(model: Model, values: list[Expr], branch: Interval | None) -> list[Distribution]:
+    """The distribution at each θ, on the branch. Its mass is found once where three values of θ agree on it."""
+    theta, y = model.parameters[0], model.variable
+    model = model.replace(at={key: value for key, value in model.at.items() if key not in (theta, y)})
+
+    def at_each(of: Model) -> list[Distribution]:
+        return [Distribution(of, {theta: value}) for value in values]
+
+    found = at_each(model)
+    if _shared_mass(found) is None:
+        # A range may have been cut to one branch, and the density be whole only without it.
+        uncut = model.replace(range={key: ends for key, ends in model.range.items() if key != y})
+        if uncut == model or not _is_density(at_each(uncut)):
+            raise ModelError(
+                "its integral changes with the parameter, so a term of the log-density is missing"
+            )
+    if branch is not None:
+        ends = [Rational(repr(end)) if math.isfinite(end) else S(end) for end in branch]
+        found = at_each(model.replace(range={**model.range, y: ends}))
+    if (mass := _shared_mass(found)) is not None:
+        for distribution in found:
+            distribution.mass = mass
+    return found
+
+
+def _shared_mass(distributions: list[Distribution]) -> Ball | None:
+    first, *others = (distributions[k].mass for k in (0, len(distributions) // 3, -1))
+    return first if all(abs(mass / first - 1) < SAME_MASS for mass in others) else None
+
+
+def _is_density(distributions: list[Distribution]) -> bool:
+    try:
+        return _shared_mass(distributions) is not None
+    except ModelError:
+        return False
+
+
+class _Local:
+    """The approximations at the expansion point, as functions of θ."""
+
+    def __init__(self, likelihood: Likelihood, degree: int, theta: Ball, y: Ball) -> None:
+        self.likelihood, self.degree, self.theta, self.y = likelihood, degree, theta, y
+        with precision(SPARE_BITS):
+            self.raw = derivatives(likelihood.expression, likelihood.symbols, (theta, y), degree, BALLS)
+        self.root_information = (-self.raw[2, 0]).sqrt()
+        # The invariants take in the model's own n, so the order parameter is 1.
+        invariants = steps.invariants(self.raw, degree, "exponential", self.root_information)
+        self.known: dict[Expr, Ball] = {
+            n: arb(1),
+            **{Symbol(name): v.mid() for name, v in invariants.items()},
+        }
+        model = canonical(degree, "exponential")
+        self.series = expanded(model.cdf_series.at_zero("x"), model.ring)
+        self.adjusted = likelihood_root(min(degree, THIRD_ORDER_DEGREE), "exponential").adjusted
+
+    def deviance(self, theta: Ball) -> Ball:
+        return 2 * (self.raw[0, 0] - self.likelihood.derivative(0, 0, theta, self.y))
+
+    def parameter_at(self, root: float) -> Expr | None:
+        """A short decimal θ at which r is about `root`. None if the likelihood does not fall that far."""
+        step = (-root / self.root_information).mid()
+        within = self.likelihood.parameter_range
+        found = zero_towards(lambda theta: self.deviance(theta) - root**2, self.theta, step, within)
+        if found is None:
+            return None
+        for digits in range(4, 18):
+            short = Rational(f"{to_float(found):.{digits}g}")
+            if abs(self.deviance(to_ball(short)).sqrt() - abs(root)) < 0.004:
+                return short
+        return None
+
+    def tail(self, value: Expr, distribution: Distribution) -> Tail:
+        theta = to_ball(value)
+        side = 1 if theta > self.theta else -1  # 1 where the tail is F(0; t), and −1 where it is 1 − F(0; t)
+        root = -side * self.deviance(theta).sqrt()
+        phi = self.likelihood.derivative(0, 1, theta, self.y)
+        q = (self.raw[0, 1] - phi) * self.root_information / self.raw[1, 1]
+        rstar = root + (q / root).log() / root
+        known = {**self.known, r: root.mid(), t: -q.mid()}
+
+        def normal(z: Ball) -> Ball:
+            return BALLS.apply(Phi, [side * z])
+
+        def density(z: Ball) -> Ball:
+            return side * (-z * z / 2).exp() / (2 * arb.pi()).sqrt()
+
+        areas = {
+            "r": normal(root),
+            "adjusted": normal(ball(self.adjusted, known)),
+            "series": normal(q) + density(q) * ball(self.series, known),
+            "lugannani_rice": normal(root) + density(root) * (1 / root - 1 / q),
+            "rstar": normal(rstar),
+        }
+        if self.degree > THIRD_ORDER_DEGREE:
+            formula = bounded_correction(self.degree)
+            for symbol, meaning in formula.assignments:
+                known[symbol] = ball(meaning, known).mid()
+            areas["beyond"] = normal(rstar + ball(formula.correction, known))
+        is_lower = (side > 0) == (self.raw[1, 1] > 0)
+        y = Rational(self.y.mid().str(30, radius=False))
+        exact = distribution.probability(high=y) if is_lower else distribution.probability(low=y)
+        errors = {name: to_float(area / exact - 1) for name, area in areas.items()}
+        return Tail(float(value), to_float(root), is_lower, exact, errors)

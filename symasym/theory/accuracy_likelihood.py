@@ -1,0 +1,125 @@
+"""A log-density whose constants are all numbers: its maximum, and the branch on which that is monotone."""
+
+import math
+from collections.abc import Callable, Iterable
+
+from flint import arb
+from sympy import Expr
+
+from symasym.algebra.balls import BALLS, NAN, evaluator, precision, to_ball, to_float
+from symasym.algebra.domain import NotSmooth
+from symasym.algebra.logarithms import name_logarithms
+from symasym.algebra.taylor import derivative_table
+from symasym.algebra.zeros import Ball, Crossing, crossings, grid, refine
+from symasym.models.domain import real_range
+from symasym.models.model import Model
+
+Interval = tuple[float, float]
+BITS, SPARE_BITS = 128, 1024
+DOUBLINGS = 60
+BISECTIONS = 50
+
+
+class Likelihood:
+    """ℓ(θ; y) on balls, at the working precision."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.symbols = model.parameters[0], model.variable
+        self.expression = name_logarithms(model.fixed_log_density)
+        self.parameter_range, self.variable_range = (
+            (_as_float(low), _as_float(high)) for low, high in (real_range(model, s) for s in self.symbols)
+        )
+
+    def derivative(self, i: int, j: int, theta: Ball, y: Ball) -> Ball:
+        """i derivatives by θ and j by y, with spare precision where the usual is not enough."""
+        for bits in (BITS, SPARE_BITS):
+            try:
+                with precision(bits):
+                    value = derivative_table(self.expression, self.symbols, (theta, y), BALLS)(i, j)
+            except NotSmooth:
+                return NAN
+            if value.rad() < 1e-25 * (1 + abs(value.mid())):
+                break
+        return value
+
+    def estimate(self, y: Ball, near: Ball, step: Ball) -> Ball | None:
+        """θ̂(y), found by climbing from a value near it. None if the climb does not end."""
+        score = self.derivative(1, 0, near, y)
+        uphill = step if score > 0 else -step
+        return zero_towards(lambda theta: self.derivative(1, 0, theta, y), near, uphill, self.parameter_range)
+
+    def branch(self, theta: Ball, y: Ball, others: Iterable[Ball]) -> Interval:
+        """The interval about y on which θ̂ is monotone, as far as θ = θ̂(y) and the other values show."""
+        centre, slope = to_float(y), self.derivative(1, 1, theta, y)
+        points = [
+            p
+            for p in grid(*self.variable_range, [centre])
+            if 1e-7 < abs(p - centre) < 1e7 * (1 + abs(centre))
+        ]
+        # The score crosses zero the wrong way at a y where θ̂ has turned round and come back.
+        returns = [
+            refine(score, crossing).mid()
+            for score in (self._score_in_y(value) for value in (theta, *others))
+            for crossing in crossings(score, points)
+            if crossing.falling == (slope > 0)
+        ]
+        below, above = [p for p in returns if p < y], [p for p in returns if p > y]
+        low, high = self.variable_range
+        return (
+            self._turning_point(theta, y, max(below), slope) if below else low,
+            self._turning_point(theta, y, min(above), slope) if above else high,
+        )
+
+    def _score_in_y(self, theta: Ball) -> Callable[[Ball], Ball]:
+        """A small multiple of the score, by a central difference, which is much quicker than a series."""
+        parameter, variable = self.symbols
+        step = 1e-12 * min(
+            1 + abs(to_float(theta)), *(abs(to_float(theta) - end) for end in self.parameter_range)
+        )
+        after, before = (
+            evaluator(self.expression, [variable], {parameter: theta + h}) for h in (step, -step)
+        )
+        return lambda y: after(y) - before(y)
+
+    def _turning_point(self, theta: Ball, inside: Ball, outside: Ball, slope: Ball) -> float:
+        """Where a₁₁ at θ̂(y) changes sign. Where y has no θ̂, the last one found stands in."""
+        span = abs(to_float(outside - inside))
+        step = (-self.derivative(2, 0, theta, inside)).rsqrt().mid()
+        for _ in range(BISECTIONS):
+            middle = ((inside + outside) / 2).mid()
+            found = self.estimate(middle, theta, step)
+            theta = theta if found is None else found
+            if self.derivative(1, 1, theta, middle) * slope > 0:
+                inside = middle
+            else:
+                outside = middle
+        return round(to_float(inside), 13 - math.ceil(math.log10(span))) + 0.0
+
+
+def zero_towards(function: Callable[[Ball], Ball], start: Ball, step: Ball, within: Interval) -> Ball | None:
+    """The first zero from `start` in the direction of `step`, by steps that double. None if there is none."""
+    first = function(start)
+    if not (first > 0 or first < 0):
+        return start if first.is_finite() else None
+    end = arb(within[1] if step > 0 else within[0])
+    inside = start
+    for _ in range(DOUBLINGS):
+        trial = (
+            inside + step if abs(step) < abs(end - inside) or not end.is_finite() else (inside + 3 * end) / 4
+        ).mid()
+        value = function(trial)
+        if not value.is_finite():
+            end = trial
+        elif value * first > 0:
+            inside, step = trial, 2 * step
+        else:
+            crossing = Crossing(*sorted([inside, trial]), falling=(first > 0) == (step > 0))
+            return (
+                refine(function, crossing).mid() if 0 not in value else trial if value.rad() < 1e-20 else None
+            )
+    return None
+
+
+def _as_float(end: Expr) -> float:
+    return float(to_ball(end).mid())
