@@ -6,7 +6,7 @@ E r = a/√n + O(n^(−3/2)) and var r = 1 + b/n + O(n^(−2)). The Bartlett fac
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from sympy import Expr, sqrt
+from sympy import Expr, S, sqrt
 
 from symasym.algebra.graded import Graded
 from symasym.algebra.normal import normal_excess, normal_mean
@@ -80,7 +80,7 @@ class LikelihoodRoot:
     @cached_property
     def adjusted(self) -> Expr:
         """The adjusted root, in r."""
-        return (r - self.a / sqrt(n)) / sqrt(1 + (self.b or 0) / n)
+        return adjusted_root(r, self.a, self.b or S.Zero, n)
 
     @cached_property
     def checks(self) -> tuple[Check, ...]:
@@ -102,6 +102,10 @@ class LikelihoodRoot:
 def likelihood_root(degree: int, form: Form) -> LikelihoodRoot:
     """The likelihood root of the canonical model, in the invariants of that form."""
     return LikelihoodRoot(canonical(degree, form))
+
+
+def adjusted_root(root: Expr, a: Expr, b: Expr, size: Expr) -> Expr:
+    return (root - a / sqrt(size)) / sqrt(1 + b / size)
 
 
 def has_parity(mean: Graded, variance: Graded) -> bool:
