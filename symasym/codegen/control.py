@@ -6,6 +6,7 @@ from functools import cache
 
 from symasym.codegen.functions import asinh, exp, is_finite, log, maximum, minimum, power, select, sinh, sqrt
 from symasym.codegen.graph import Graph, Node, Operand, Routine
+from symasym.codegen.naming import unused_name
 
 Body = Callable[..., Sequence[Operand]]
 
@@ -16,7 +17,8 @@ _MOST_HALVINGS = 9
 def routine(name: str, parameters: Sequence[str], exact: bool, body: Body, summary: str = "") -> Routine:
     """The routine whose outputs `body` makes from its parameters."""
     graph = Graph(exact)
-    names = tuple(map(graph.name, parameters))
+    taken: set[str] = set()
+    names = tuple(graph.name(unused_name(parameter, taken)) for parameter in parameters)
     return Routine(name, names, tuple(map(graph.lift, body(*names))), summary)
 
 
@@ -58,14 +60,14 @@ def solve(
     """Where a falling function crosses zero, by Newton's method inside a shrinking bracket.
 
     `equation(x, *args)` gives the function, its slope, and a length of x over which the slope is about
-    constant. The results are the zero, a test of whether it was found, and the function's last value.
+    constant. The results are the zero, a test that it was found, and the last value.
     """
     graph = start.graph
 
     def step(
         x: Node, below: Node, above: Node, real: Node, moved: Node, reach: Node, left: Node, *rest: Node
     ) -> list[Node]:
-        value_before, floor, ceiling, *fixed = rest
+        value_before, low_end, high_end, *fixed = rest
         inner = x.graph
         value, slope, length = inner.call(equation, x, *fixed)
         move = (-value / slope).named("move")
@@ -74,7 +76,7 @@ def solve(
         rises = ((value > 0) | (~is_real & (x < real))).named("rises")
         below, above = select(rises, x, below), select(rises, above, x)
         ahead, size = x + move, abs(move)
-        room = minimum(minimum(length, 1 + abs(x)), minimum(x - floor, ceiling - x)).named("room")
+        room = minimum(minimum(length, 1 + abs(x)), minimum(x - low_end, high_end - x)).named("room")
         rounding = 4 * inner.apply("eps") * abs(x)
         is_stuck = above - below <= rounding
         tolerance = select(is_stuck, precision(inner, Fraction(1, 4)), precision(inner, Fraction(6, 11)))
@@ -85,7 +87,7 @@ def solve(
         after, reach = inner.patch(
             ~(is_found | is_usable), _search(inner.exact), (below, above, reach), (ahead, reach)
         )
-        is_over = is_found | is_stuck | (left < 1) | ~is_finite(after)
+        is_over = is_found | is_stuck | (left < 1) | ~(abs(after) < 2**1023)
         state = [after, below, above, select(is_real, x, real), abs(after - x), reach]
         return [
             is_over,
@@ -98,7 +100,7 @@ def solve(
     fixed = [parameter.data for parameter in equation.parameters[1:]]
     summary = "One step of Newton's method, or of a search where that would leave the bracket or crawl."
     stepper = routine(
-        f"{equation.name}_step", (*state, "floor", "ceiling", *fixed), graph.exact, step, summary
+        f"{equation.name}_step", (*state, "low_end", "high_end", *fixed), graph.exact, step, summary
     )
     most = _MOST_STEPS - graph.apply("floor", log(graph.apply("eps")))
     most = select(is_finite(start), most, 0)

@@ -47,6 +47,8 @@ def fold(name: str, args: Sequence[Fraction], exact: bool) -> Fraction | None:
     """A primitive of constants. None if that is not a finite real, or if `exact` and it is not rational."""
     if name in ("abs", "min", "max"):
         return abs(args[0]) if name == "abs" else min(args) if name == "min" else max(args)
+    if name == "copysign":
+        return abs(args[0]) if args[1] >= 0 else -abs(args[0])
     if name == "sqrt" and args[0] >= 0:
         candidate = Fraction(isqrt(args[0].numerator), isqrt(args[0].denominator))
         if candidate**2 == args[0]:

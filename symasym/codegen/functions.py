@@ -12,7 +12,7 @@ def primitive(name: str) -> Callable[..., Node]:
 
 log1p, expm1, sinh, asinh = map(primitive, ("log1p", "expm1", "sinh", "asinh"))
 ndtr, log_ndtr, lgamma = map(primitive, ("ndtr", "log_ndtr", "lgamma"))
-minimum, maximum = primitive("min"), primitive("max")
+minimum, maximum, copysign = map(primitive, ("min", "max", "copysign"))
 
 
 def select(test: Node, yes: Operand, no: Operand) -> Node:
@@ -25,6 +25,12 @@ def is_finite(x: Node) -> Node:
 
 def sign(x: Node) -> Node:
     return select(x > 0, 1, select(x < 0, -1, x))
+
+
+def direction(x: Node) -> Node:
+    """The sign of a value that is not zero."""
+    factor, rest = x.split()
+    return x.graph.number(1 if factor > 0 else -1) if rest.is_unsigned else copysign(x.graph.one, x)
 
 
 def exp(x: Node) -> Node:
@@ -84,7 +90,7 @@ def _polygamma(order: Node, x: Node) -> Node:
     if order.op != "number" or order.data.denominator != 1 or order.data < 0:
         return x.graph.nan
     k = int(order.data)
-    return x.graph.apply("hurwitz", k + 1, x) * ((-1) ** (k + 1) * factorial(k))
+    return x.graph.apply("power_sum", k + 1, x) * ((-1) ** (k + 1) * factorial(k))
 
 
 def _scaled_besseli(v: Node, z: Node) -> Node:
@@ -163,7 +169,7 @@ FUNCTIONS: dict[str, Callable[..., Node]] = {
     "binomial": lambda n, k: 1 / (_beta(k + 1, n - k + 1) * (n + 1)),
     "beta": _beta,
     "polygamma": _polygamma,
-    "trigamma": lambda z: z.graph.apply("hurwitz", 2, z),
+    "trigamma": lambda z: z.graph.apply("power_sum", 2, z),
     "zeta": lambda s, a=None: s.graph.apply("zetac", s) + 1 if a is None else s.graph.apply("hurwitz", s, a),
     "lowergamma": lambda a, z: z.graph.apply("gammainc", a, z) * _gamma(a),
     "uppergamma": lambda a, z: z.graph.apply("gammaincc", a, z) * _gamma(a),

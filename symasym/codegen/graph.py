@@ -2,7 +2,7 @@
 
 Every node carries two marks: its values, modulo a large prime, at two random points, with each
 transcendental function as a further unknown. Nodes with proportional marks are the same rational function up
-to a constant. So y/y, or a γ that vanishes, is found with no algebra, and the shallowest form of a value is kept.
+to a constant. So y/y, or a γ that vanishes, is found with no algebra, and the shallowest form is kept.
 """
 
 import random
@@ -23,18 +23,24 @@ Marks = tuple[int, int]
 class Node:
     """One value. `op` says how it comes from `args`, and `data` holds a constant, a name or a routine."""
 
-    __slots__ = ("args", "data", "depth", "graph", "index", "label", "marks", "op")
+    __slots__ = ("args", "data", "depth", "graph", "index", "is_unsigned", "label", "marks", "op")
 
     def __init__(self, graph: "Graph", op: str, args: tuple["Node", ...], data: Any, marks: Marks) -> None:
         self.graph, self.op, self.args, self.data, self.marks = graph, op, args, data, marks
         self.index = len(graph.nodes)
         self.depth: int = max((arg.depth + (op != "scale") for arg in args), default=0)
         self.label: str | None = None
+        self.is_unsigned = _is_unsigned(op, args, data)
+        """Known not to be negative, at least where the arguments are in range. Tests never rely on it."""
 
     def named(self, label: str) -> "Node":
         """Suggest what the printed program calls this value."""
         self.label = self.label or label
         return self
+
+    @property
+    def is_test(self) -> bool:
+        return self.op in ("compare", "and", "or", "not", "truth")
 
     def equals(self, value: int | Fraction) -> bool:
         return self.op == "number" and self.data == value
@@ -79,9 +85,7 @@ class Node:
 
     def __abs__(self) -> "Node":
         factor, rest = self.split()
-        is_unsigned = rest.is_call_of("abs") or rest.is_call_of("sqrt") or rest.is_call_of("exp")
-        is_square = rest.op == "mul" and rest.args[0] is rest.args[1]
-        return (rest if is_unsigned or is_square else self.graph.apply("abs", rest)) * abs(factor)
+        return (rest if rest.is_unsigned else self.graph.apply("abs", rest)) * abs(factor)
 
     # Comparisons give tests, which are false where a side is NaN.
     def __lt__(self, other: Operand) -> "Node":
@@ -266,7 +270,7 @@ class Graph:
 
     def every(self, tests: Iterable[Node]) -> Node:
         result = self.truth(True)
-        for test in tests:
+        for test in dict.fromkeys(tests):
             result &= test
         return result
 
@@ -278,7 +282,9 @@ class Graph:
         return self.node("select", (test.args[0], b, a) if test.op == "not" else (test, a, b))
 
     def call(self, routine: Routine, *args: Operand) -> list[Node]:
-        return self._items(self.node("call", tuple(map(self.lift, args)), routine), len(routine.outputs))
+        items = self._items(self.node("call", tuple(map(self.lift, args)), routine), len(routine.outputs))
+        pairs = zip(items, routine.outputs, strict=True)
+        return [self.number(output.data) if output.op == "number" else item for item, output in pairs]
 
     def patch(
         self, test: Node, routine: Routine, args: Sequence[Operand], usual: Sequence[Operand]
@@ -306,6 +312,14 @@ def in_order(outputs: Iterable[Node]) -> list[Node]:
             needed.add(node)
             waiting.extend(node.args)
     return sorted(needed, key=lambda node: node.index)
+
+
+def _is_unsigned(op: str, args: tuple[Node, ...], data: Any) -> bool:
+    if op in ("number", "scale"):
+        return data >= 0 and all(arg.is_unsigned for arg in args)
+    if op in ("add", "mul", "div"):
+        return all(arg.is_unsigned for arg in args) or (op == "mul" and args[0] is args[1])
+    return op == "apply" and data in ("abs", "sqrt", "exp", "cosh", "pow")
 
 
 def _quotient(a: int, b: int) -> int:

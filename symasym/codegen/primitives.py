@@ -23,7 +23,7 @@ def _elementary(name: str, numpy: str | None = None) -> Spelling:
 
 def _special(call: str, mpmath: str, c: str | None) -> Spelling:
     """SciPy's function, which Numba reaches through scipy.special.cython_special."""
-    return Spelling(f"special.{call}", mpmath, f"_special_{call}", c)
+    return Spelling(f"special.{call}", mpmath, f"_scipy_{call[:-1]}, 0)", c)
 
 
 _SAME_EVERYWHERE = ("exp", "expm1", "log", "log1p", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh")
@@ -43,6 +43,9 @@ PRIMITIVES: dict[str, Spelling] = {
     "atan2": Spelling(
         "np.arctan2({0}, {1})", "mp.atan2({0}, {1})", "math.atan2({0}, {1})", "atan2({0}, {1})"
     ),
+    "copysign": Spelling(
+        "np.copysign({0}, {1})", "_copysign({0}, {1})", "math.copysign({0}, {1})", "copysign({0}, {1})"
+    ),
     # Both give their first argument when it is NaN.
     "min": Spelling("np.minimum({0}, {1})", "_min({0}, {1})", "_min({0}, {1})", "sf_min({0}, {1})"),
     "max": Spelling("np.maximum({0}, {1})", "_max({0}, {1})", "_max({0}, {1})", "sf_max({0}, {1})"),
@@ -56,14 +59,16 @@ PRIMITIVES: dict[str, Spelling] = {
         "(mp.log1p(-mp.ncdf(-({0}))) if ({0}) > 0 else mp.log(mp.ncdf({0})))",
         "sf_log_ndtr({0})",
     ),
-    "ndtri": _special("ndtri({0})", "(mp.sqrt(2) * mp.erfinv(2 * ({0}) - 1))", "gsl_cdf_ugaussian_Pinv({0})"),
+    "ndtri": _special("ndtri({0})", "(mp.sqrt(2) * mp.erfinv(2 * ({0}) - 1))", "sf_ndtri({0})"),
     "erfcx": _special("erfcx({0})", "(mp.exp(({0}) ** 2) * mp.erfc({0}))", "sf_erfcx({0})"),
     "dawsn": _special(
         "dawsn({0})", "(mp.sqrt(mp.pi) * mp.erfi({0}) / mp.exp(({0}) ** 2) / 2)", "gsl_sf_dawson({0})"
     ),
     "psi": _special("psi({0})", "mp.psi(0, {0})", "gsl_sf_psi({0})"),
-    "hurwitz": Spelling(
-        "special.zeta({0}, {1})", "mp.zeta({0}, {1})", "_hurwitz({0}, {1})", "sf_hurwitz({0}, {1})"
+    "hurwitz": Spelling("special.zeta({0}, {1})", "mp.zeta({0}, {1})", None, "gsl_sf_hzeta({0}, {1})"),
+    # Hurwitz's zeta function at a whole order, which is a multiple of a polygamma function.
+    "power_sum": Spelling(
+        "special.zeta({0}, {1})", "mp.zeta({0}, {1})", "_power_sum({0}, {1})", "sf_power_sum({0}, {1})"
     ),
     "zetac": _special("zetac({0})", "(mp.zeta({0}) - 1)", "gsl_sf_zetam1({0})"),
     "i0e": _special("i0e({0})", "(mp.besseli(0, {0}) / mp.exp(abs({0})))", "gsl_sf_bessel_I0_scaled({0})"),

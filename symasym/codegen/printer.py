@@ -9,11 +9,11 @@ from itertools import count
 from typing import ClassVar
 
 from symasym.codegen.graph import Node, Routine, in_order
+from symasym.codegen.naming import unused_name
 from symasym.codegen.primitives import PRIMITIVES
 from symasym.errors import ModelError
 
 CONTROL = ("call", "patch", "iterate")
-TESTS = ("compare", "and", "or", "not", "truth")
 LOGIC, COMPARISON, SUM, PRODUCT, ATOM = range(5)
 """How tightly a piece of text binds."""
 
@@ -48,13 +48,6 @@ def with_callees(routines: Iterable[Routine]) -> list[Routine]:
     return list(found)
 
 
-def unused_name(wanted: str, taken: set[str]) -> str:
-    """`wanted`, numbered if it is taken. The name is then taken too."""
-    candidates = (wanted if number == 1 else f"{wanted}_{number}" for number in count(1))
-    taken.add(name := next(name for name in candidates if name not in taken))
-    return name
-
-
 class Printer:
     """Prints the routines of one file."""
 
@@ -68,10 +61,16 @@ class Printer:
         self._routine_names = set(reserved)
         self._text: dict[Node, Text] = {}
         self._taken: set[str] = set()
+        self.uses: set[str] = set()
+        """The primitives and the kinds of control that have been printed."""
 
     def print(self, routines: Iterable[Routine]) -> list[Printed]:
         """The routines, with all that they use."""
         return [self.routine(routine) for routine in with_callees(routines) if routine not in self.names]
+
+    def point(self, routine: Routine) -> list[Printed]:
+        """The same for the body of a vectorised loop."""
+        return self.print([routine])
 
     def routine(self, routine: Routine) -> Printed:
         self.names[routine] = unused_name(self.prefix + routine.name, self._routine_names)
@@ -80,6 +79,8 @@ class Printer:
         self._text = {node: (name, ATOM) for node, name in zip(routine.parameters, parameters, strict=True)}
         statements = self._statements(routine.outputs)
         results = tuple(self._text[node][0] for node in routine.outputs)
+        if len(results) == 1 and statements and statements[-1].startswith(f"{results[0]} = "):
+            results = (statements.pop().partition(" = ")[2],)
         return Printed(self.names[routine], parameters, tuple(statements), results, routine.summary)
 
     def fresh(self, wanted: str) -> str:
@@ -101,20 +102,15 @@ class Printer:
                 places = range(len(node.data.outputs) - (node.op == "iterate"))
                 names = [name_for(items[node, k]) if (node, k) in items else None for k in places]
                 statements += self.control(node, names)
+                self.uses.add(node.op)
             elif node not in self._text and node.op != "item":
                 self._text[node] = text, _ = self.expression(node)
-                is_trivial = not node.args or (
-                    node.op == "scale" and node.data == -1 and node.args[0].op == "name"
+                is_negation = node.op == "scale" and node.data == -1 and len(text) < 16
+                wants_name = (
+                    node.label or len(text) > _LONGEST_INLINE or (len(outputs) > 3 and node in outputs)
                 )
-                is_shared = uses[node] > 1 and not (node.op == "scale" and node.data == -1 and len(text) < 16)
-                if not is_trivial and (
-                    is_shared
-                    or node.label
-                    or len(text) > _LONGEST_INLINE
-                    or len(outputs) > 3
-                    and node in outputs
-                ):
-                    statements.append(self.assignment(name_for(node), text, node.op in TESTS))
+                if node.args and not is_negation and (uses[node] > 1 or wants_name):
+                    statements.append(self.assignment(name_for(node), text, node.is_test))
         return statements
 
     def text(self, node: Node, at_least: int = LOGIC) -> str:
@@ -167,6 +163,7 @@ class Printer:
 
     def spelling(self, name: str) -> str:
         found = getattr(PRIMITIVES[name], self.target)
+        self.uses.add(name)
         if found is None:
             others = ", ".join(target for target, text in PRIMITIVES[name]._asdict().items() if text)
             raise ModelError(

@@ -1,0 +1,141 @@
+"""Whether θ̂(y) is monotone, without which Φ(r*) is not Pr(Y ≤ y).
+
+The sign of a₁₁ is followed along a grid of y, for a spread of values of the free constants.
+"""
+
+import random
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+import sympy
+from sympy import Expr, Rational, S, Symbol
+
+from symasym.algebra.balls import evaluate
+from symasym.codegen.functions import select
+from symasym.codegen.graph import Node
+from symasym.codegen.kernel import numpy_kernel, routine_kernel
+from symasym.codegen.likelihood import Likelihood, Scope
+from symasym.codegen.statistics import Fit
+from symasym.models.domain import point_inside
+from symasym.models.limits import substitute
+from symasym.models.printer import write_expression
+
+_SAMPLES = 8
+_SIZES = [Rational(k, 37) for k in (11, 23, 61, 101, 233)]
+_STEPS = np.geomspace(1e-3, 1e3, 97)
+_SHORTEST_RUN = 3
+"""Fewer points of one sign than this are put down to rounding."""
+
+Values = dict[Symbol, Expr]
+
+
+def _samples(likelihood: Likelihood) -> Iterator[Values]:
+    chance = random.Random(0)
+    for sample in range(_SAMPLES if likelihood.constants else 1):
+        values: Values = {}
+        waiting = sorted(
+            likelihood.constants, key=lambda c: len(sympy.Tuple(*likelihood.ranges[c]).free_symbols)
+        )
+        for constant in waiting:
+            low, high = (substitute(end, values) for end in likelihood.ranges[constant])
+            low, high = low if low.is_number else -S.Infinity, high if high.is_number else S.Infinity
+            values[constant] = point_inside(low, high, chance.choice(_SIZES))
+            if sample >= _SAMPLES // 2 and low.is_infinite and high.is_infinite:
+                values[constant] *= chance.choice((-1, 1))
+        yield values
+
+
+def _grid(low: float, high: float, centres: list[float]) -> np.ndarray:
+    around = np.concatenate([-_STEPS, _STEPS])
+    parts = [centre + around for centre in (0.0, low, high, *centres) if np.isfinite(centre)]
+    if np.isfinite(high - low):
+        parts.append(low + (high - low) * _STEPS / (1 + _STEPS))
+    points = np.unique(np.concatenate(parts))
+    return points[(low < points) & (points < high)]
+
+
+def _turns(points: np.ndarray, signs: np.ndarray) -> list[tuple[float, float]]:
+    """The gaps between runs of opposite sign."""
+    points, signs = points[np.abs(signs) == 1], signs[np.abs(signs) == 1]
+    runs = np.split(np.arange(points.size), np.flatnonzero(np.diff(signs)) + 1)
+    runs = [run for run in runs if run.size >= _SHORTEST_RUN]
+    return [(points[a[-1]], points[b[0]]) for a, b in pairwise(runs) if signs[a[0]] != signs[b[0]]]
+
+
+def _landmarks(likelihood: Likelihood) -> list[Expr]:
+    """The y at which a part of the log-density is 0 or 1, where that part is linear in y or in log y."""
+    y, found = likelihood.variable, [S.Zero, S.One, S.Pi, -S.Pi]
+    slot = sympy.Dummy()
+    for part in sympy.preorder_traversal(sympy.Add(*likelihood.terms)):
+        if (part.is_Add or part.is_Mul) and part.has(y) and not part.has(likelihood.parameter):
+            for inner, back in ((y, lambda z: z), (sympy.log(y), sympy.exp)):
+                line = part.xreplace({inner: slot})
+                if not line.has(y) and (slope := line.diff(slot)) != 0 and not slope.has(slot):
+                    found += [back((level - line.xreplace({slot: S.Zero})) / slope) for level in (0, 1)]
+    return sorted(dict.fromkeys(found), key=lambda expr: (expr.is_number, sympy.count_ops(expr)))
+
+
+def refusal(likelihood: Likelihood) -> str:
+    """The message that names the branches of θ̂(y), or "" if it is monotone. The program must not be exact."""
+
+    def direction(scope: Scope, y: Node) -> list[Node]:
+        fit = Fit(scope, y, ())
+        return [select(fit.is_regular() & (abs(fit.slope) > 0), fit.direction, scope.graph.nan)]
+
+    probe = likelihood.routine("direction", ("y",), direction, "")
+    if probe.outputs[0].op == "select" and probe.outputs[0].args[1].op == "number":
+        return ""
+    signs = routine_kernel(probe)
+    ends = [
+        end if not end.has(likelihood.parameter) else side * S.Infinity
+        for end, side in zip(likelihood.ranges[likelihood.variable], (-1, 1), strict=True)
+    ]
+    bounds = numpy_kernel(ends, likelihood.constants)
+    samples = list(_samples(likelihood))
+    numbers = [[float(values[constant]) for constant in likelihood.constants] for values in samples]
+    grids = [_grid(*map(float, bounds(*row)), row) for row in numbers]
+    sizes = [grid.size for grid in grids]
+    (found,) = signs(np.concatenate(grids), *np.repeat(numbers, sizes, axis=0).T)
+    for values, row, grid, part in zip(
+        samples, numbers, grids, np.split(found, np.cumsum(sizes)), strict=False
+    ):
+        gaps = _turns(grid, part)[:4]
+        for _ in range(3):
+            finer = [
+                np.linspace(left - (right - left) / 32, right + (right - left) / 32, 200)
+                for left, right in gaps
+            ]
+            gaps = [
+                (_turns(points, signs(points, *row)[0]) or [gap])[0]
+                for points, gap in zip(finer, gaps, strict=True)
+            ]
+        if gaps:
+            return _message(likelihood, ends, gaps, values)
+    return ""
+
+
+def _message(
+    likelihood: Likelihood, ends: list[Expr], gaps: list[tuple[float, float]], values: Values
+) -> str:
+    places = {mark: evaluate(substitute(mark, values)) for mark in _landmarks(likelihood)}
+    named = [
+        next((mark for mark, at in places.items() if at is not None and left <= float(at) <= right), None)
+        for left, right in gaps
+    ]
+    turns = [
+        f"{sum(gap) / 2:.6g}" if mark is None else write_expression(mark)
+        for mark, gap in zip(named, gaps, strict=True)
+    ]
+    low, high = (
+        write_expression(end) if end.is_finite is not False else "-inf" if end < 0 else "inf" for end in ends
+    )
+    y, edges = likelihood.variable, [low, *turns, high]
+    branches = " and ".join(f"{left} < {y} < {right}" for left, right in pairwise(edges))
+    example = ", ".join(f"{key} = {float(value):.3g}" for key, value in values.items())
+    when = f" (for example at {example})" if values and None in named else ""
+    return (
+        f"the estimate of {likelihood.parameter} is not monotone in {y}, so r* does not give Pr(Y <= {y}). "
+        f"Its branches are {branches}{when}. Restrict the range to one, as in --range {y}={edges[-2]},{high}, "
+        "for the probability conditional on that branch"
+    )

@@ -1,0 +1,20 @@
+"""mpmath: constants stay exact, and division by zero gives what it does in floating point."""
+
+from fractions import Fraction
+
+from symasym.codegen.graph import Node
+from symasym.codegen.printer import ATOM, Printer, Text
+
+
+class MpmathPrinter(Printer):
+    target = "mpmath"
+
+    def number(self, value: Fraction) -> str:
+        size = abs(value)
+        text = str(size) if size.denominator == 1 else f"_divide({size.numerator}, {size.denominator})"
+        return "-" * (value < 0) + text
+
+    def expression(self, node: Node) -> Text:
+        if node.op == "div":
+            return f"_divide({', '.join(map(self.text, node.args))})", ATOM
+        return super().expression(node)
