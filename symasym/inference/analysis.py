@@ -11,7 +11,13 @@ import numpy as np
 from symasym.errors import DataError, UsageError
 from symasym.inference.estimates import Estimate, marginal, modified_profile
 from symasym.inference.fitted import Fitted, quietly
-from symasym.inference.intervals import Interval, normal_quantile, solve_interval, why_undefined
+from symasym.inference.intervals import (
+    Interval,
+    confidence_set,
+    normal_quantile,
+    solve_interval,
+    why_undefined,
+)
 from symasym.inference.priors import posterior_departure
 from symasym.inference.significance import Significance
 
@@ -40,6 +46,10 @@ class Test:
     posterior: float | None = None
     """Pr(ψ ≥ value | y), if a prior was named."""
     note: str | None = None
+
+    @property
+    def wald_p_value(self) -> float:
+        return 2 * normal_cdf(-abs(self.wald))
 
 
 def normal_cdf(z: float) -> float:
@@ -95,11 +105,12 @@ class Analysis:
         if roots.outside[0]:
             raise DataError(f"{self.name} cannot be {value:g} in this model with these data")
         r, rstar = float(roots.r[0]), float(roots.rstar[0])
-        if not isfinite(rstar):
+        if self._is_split or not isfinite(rstar):
             q = float(significance.q(significance.profile.fit(psi))[0])
-            return Test(
-                value, wald, _finite(r), _finite(q), note=f"no r*: {why_undefined(significance, value)}"
+            reason = (
+                "it would describe one mode only" if self._is_split else why_undefined(significance, value)
             )
+            return Test(value, wald, _finite(r), _finite(q), note=f"no r* for {self.name}: {reason}")
         nuisance = float(significance.roots(psi, significance.nuisance_departure).correction[0])
         posterior, note = None, None
         if prior is not None:
@@ -111,6 +122,11 @@ class Analysis:
         q = r * float(np.exp(r * roots.correction[0]))
         tails = normal_cdf(rstar), 2 * normal_cdf(-abs(rstar))
         return Test(value, wald, r, q, rstar, *tails, nuisance, rstar - r - nuisance, posterior, note)
+
+    @cached_property
+    def _is_split(self) -> bool:
+        """Whether separate modes share the usual confidence set."""
+        return len(self.significance.fitted.modes) > 1 and len(confidence_set(self.significance, 0.95)) > 1
 
     @quietly
     def can_be(self, value: float) -> bool:

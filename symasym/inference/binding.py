@@ -15,6 +15,7 @@ from symasym.inference.formula import design_columns, evaluate, read_formula
 from symasym.inference.problem import Design, Problem
 from symasym.inference.slots import RowModel, find_slots, fresh_symbol, in_pieces
 from symasym.inference.table import RowNames, Table, listing
+from symasym.models.domain import real_range
 from symasym.models.inputs import as_bounds, as_expression, as_table
 from symasym.models.limits import substitute
 from symasym.models.model import Model
@@ -30,6 +31,8 @@ class Structure:
     """For each slot, what each of its parameters is multiplied by."""
     ranges: Mapping[Symbol, tuple[float, float]]
     columns: tuple[Symbol, ...]
+    bases: frozenset[Symbol]
+    """The names that are raised to a power that depends on the parameters."""
 
 
 @lru_cache(maxsize=128)
@@ -38,7 +41,8 @@ def structure(model: Model) -> Structure:
     ranges, margins = {}, []
     for symbol in y, *parameters:
         low, high = map(model.fix, model.bounds(symbol))
-        ranges[symbol] = (float(low) if low.is_number else -np.inf, float(high) if high.is_number else np.inf)
+        ends = real_range(model, symbol) if symbol != y and symbol not in model.range else (low, high)
+        ranges[symbol] = _end(ends[0], -np.inf), _end(ends[1], np.inf)
         for end, margin in (low, symbol - low), (high, high - symbol):
             if end.has(*parameters) or (symbol != y and not end.is_number):
                 margins.append(margin)
@@ -62,7 +66,9 @@ def structure(model: Model) -> Structure:
         model.discrete,
     )
     factors = [factor for slot in multipliers.values() for factor in slot.values()]
-    return Structure(row, multipliers, ranges, columns_in([*exprs, *factors]))
+    powers = [power for power in density.atoms(sympy.Pow) if power.exp.has(*multipliers)]
+    bases = frozenset(name for power in powers for name in power.base.free_symbols)
+    return Structure(row, multipliers, ranges, columns_in([*exprs, *factors]), bases)
 
 
 def bind_model(model: Model, data: Any, drop_missing: bool = False) -> Problem:
@@ -107,7 +113,7 @@ def bind_model(model: Model, data: Any, drop_missing: bool = False) -> Problem:
         np.array(start),
         response,
         evaluate(response, Symbol(response), columns, rows),
-        [evaluate(column.name, column, columns, rows) for column in found.row.covariates],
+        _covariates(found, columns, rows),
         designs,
         rows,
         model.at,
@@ -160,7 +166,7 @@ def bind_formula(
         np.array([start.get(name, np.nan) for name in names]),
         formula.response.name,
         evaluate(formula.response.name, formula.response.expr, columns, rows),
-        [evaluate(column.name, column, columns, rows) for column in found.row.covariates],
+        _covariates(found, columns, rows),
         [
             Design(list(range(len(coefficients))), matrix),
             *(Design([index], ones) for index in range(len(coefficients), len(names))),
@@ -195,6 +201,19 @@ def _named(given: Any, what: str, names: list[str]) -> dict[str, Any]:
     for key in sorted(table.keys() - set(names)):
         raise UsageError(f"--{what} names {key}, which is not a parameter; {suggestion(key, names)}")
     return table
+
+
+def _covariates(found: Structure, columns: Mapping[str, np.ndarray], rows: RowNames) -> list[np.ndarray]:
+    values = {name: evaluate(name.name, name, columns, rows) for name in found.row.covariates}
+    # At a dose of 0, the derivative of dose^b by b is 0 · log 0. Its limit is the value at a tiny dose.
+    return [
+        np.where(value == 0, 1e-300, value) if name in found.bases else value
+        for name, value in values.items()
+    ]
+
+
+def _end(end: Expr, otherwise: float) -> float:
+    return float(end) if end.is_number else otherwise
 
 
 def _number(value: Expr, name: object) -> float:

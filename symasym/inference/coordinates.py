@@ -72,7 +72,7 @@ class Coordinates:
         if not len(self.limited):
             return gradient, hessian
         hessian = hessian * (slope[:, :, None] * slope[:, None, :])
-        np.einsum("bii->bi", hessian)[...] += gradient * bend
+        hessian.reshape(len(hessian), -1)[:, :: hessian.shape[1] + 1] += gradient * bend
         return gradient * slope, hessian
 
 

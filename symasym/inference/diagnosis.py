@@ -119,7 +119,11 @@ def _has_kink(likelihood: Likelihood, point: np.ndarray) -> bool:
 
 def _escapes(likelihood: Likelihood, ascent: Ascent, start: np.ndarray) -> list[str]:
     """Where the parameters are heading, if the likelihood does not fall on going further that way."""
-    problem, point, value = likelihood.problem, ascent.surface.point[0], ascent.surface.value[0]
+    problem, point, value = (
+        likelihood.problem,
+        ascent.surface.point[0],
+        likelihood.values(ascent.surface.point)[0],
+    )
     limited = likelihood.coordinates.limited
     extreme = np.zeros(likelihood.size)
     extreme[limited] = np.where(np.abs(point[limited]) > 12, point[limited], 0)

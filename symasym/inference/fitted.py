@@ -60,7 +60,8 @@ class Fitted:
         if len(self.modes) > 1:
             count = "two" if len(self.modes) == 2 else len(self.modes)
             others = [
-                f"at {self._where(mode.point)} it is lower by {abs(mode.value):.3g}"
+                f"at {self._where(mode.point)} it is "
+                + (f"lower by {-mode.value:.3g}" if mode.value < -1e-8 else "as high")
                 for mode in self.modes[1:4]
             ]
             notes.append(

@@ -14,7 +14,7 @@ import numpy as np
 from sympy import Add, Expr, Symbol
 
 from symasym.errors import DataError, ModelError
-from symasym.inference.slots import Outputs
+from symasym.inference.slots import kernel
 from symasym.inference.table import RowNames, Table, listing
 from symasym.models.reader import read_expression
 
@@ -125,7 +125,7 @@ def evaluate(name: str, expr: Expr, columns: Mapping[str, np.ndarray], rows: Row
     if expr.is_Symbol:
         values = columns[expr.name]
     else:
-        values = Outputs((expr,), symbols)(*(columns[symbol.name] for symbol in symbols))[0]
+        values = kernel((expr,), symbols)(*(columns[symbol.name] for symbol in symbols))[0]
         values = np.broadcast_to(values, len(rows.numbers))
     if not np.isfinite(values).all():
         raise DataError(f"{name} is not finite at {rows.place(np.flatnonzero(~np.isfinite(values)))}")

@@ -10,7 +10,7 @@ from sympy import Expr, Symbol
 from symasym.errors import UsageError
 from symasym.inference.coordinates import Coordinates
 from symasym.inference.problem import Problem
-from symasym.inference.slots import Outputs, derivatives, in_pieces
+from symasym.inference.slots import derivatives, in_pieces, kernel
 from symasym.models.printer import write_expression
 from symasym.models.reader import read_expression
 from symasym.models.tokens import suggestion
@@ -27,13 +27,16 @@ class Interest:
         self._mixing = coordinates.mixing[self.indices]
         self.range = (-np.inf, np.inf)
         self._outputs = None
+        self._is_linear = self.expr.is_Symbol and self.indices[0] not in coordinates.limited
         if self.expr.is_Symbol:
             self.range = (problem.low[self.indices[0]], problem.high[self.indices[0]])
         else:
-            self._outputs = Outputs(derivatives(in_pieces(self.expr), self.symbols, 2), self.symbols)
+            self._outputs = kernel(derivatives(in_pieces(self.expr), self.symbols, 2), self.symbols)
 
     def __call__(self, u: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """ψ, its gradient and its Hessian by u, at each point."""
+        if self._is_linear:
+            return u @ self._mixing[0], self._mixing.repeat(len(u), 0), np.zeros((len(u), 1, 1))
         bounded, slope, bend = self.coordinates.bounded(u)
         theta, count = bounded @ self._mixing.T, len(self.indices)
         first, second = np.ones((len(u), count)), np.zeros((len(u), count, count))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import floor, log10
 from statistics import NormalDist
 
 import numpy as np
@@ -51,23 +52,35 @@ def solve_interval(
         return statistic(roots), roots.outside
 
     centre, se, ends = significance.estimate, significance.se, significance.interest.range
-    low, high = run([outwards(target, centre, se, ends) for target in (z, -z)], evaluate)
+    found = run([outwards(target, centre, se, ends) for target in (z, -z)], evaluate)
+    low, high = (_true_edge(significance, limit) for limit in found)
     for limit in low, high:
         if limit.kind == "lost":
             return Interval(
                 None, (f"no {label} interval for {name}: {why_undefined(significance, limit.value)}",)
             )
     notes = [
-        f"the likelihood does not bound {name} from {side}: by {label}, the interval runs to {limit.value:.6g}"
-        for side, limit in (("below", low), ("above", high))
+        f"{label} sets no {side} limit on {name}: the interval runs to {limit.value:.6g}, the end of its range"
+        for side, limit in (("lower", low), ("upper", high))
         if limit.kind == "edge"
     ]
     return Interval((low.value, high.value), tuple(notes))
 
 
+def _true_edge(significance: Significance, limit: Limit) -> Limit:
+    """A search that stopped where the likelihood is already level met an overflow, not the end of the range."""
+    centre, ends = significance.estimate, significance.interest.range
+    if limit.kind == "solved" or limit.value in ends:
+        return limit
+    there, halfway = significance.roots(np.array([limit.value, (limit.value + centre) / 2]), None).r
+    if abs(there - halfway) < 0.01 and abs(limit.value - centre) > 10 * significance.se:
+        return Limit(ends[bool(limit.value > centre)], "edge")
+    return Limit(round(limit.value, 6 - floor(log10(significance.se))) + 0.0, limit.kind)
+
+
 def why_undefined(significance: Significance, psi: float) -> str:
     """Why r* does not exist at, or just beyond, this value."""
-    fits = significance.profile.fit(np.array([psi + 1e-4 * (psi - significance.estimate)]))
+    fits = significance.profile.fit(np.array([psi + 1e-2 * (psi - significance.estimate)]))
     where = f"near {significance.interest.name} = {psi:.6g}"
     if fits.value[0] > 0:
         return f"{where} the likelihood rises above its value at the estimate"
@@ -99,5 +112,5 @@ def confidence_set(significance: Significance, level: float) -> list[Pair]:
         gaps = np.nan_to_num(size(grid)[0] - z, nan=z)
         changes = np.flatnonzero(np.diff(gaps > 0))
         inner = run([between(z, [(grid[i], gaps[i]), (grid[i + 1], gaps[i + 1])]) for i in changes], size)
-    values = [float(limit.value) for limit in (low, *inner, high)]
+    values = [float(_true_edge(significance, limit).value) for limit in (low, *inner, high)]
     return list(zip(values[::2], values[1::2], strict=True))

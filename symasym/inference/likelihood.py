@@ -1,14 +1,15 @@
 """The log-likelihood and its derivatives, assembled from one row's kernels, at a batch of points."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations_with_replacement
 
 import numpy as np
+from sympy import Add
 
 from symasym.inference.coordinates import Coordinates
 from symasym.inference.newton import Surface
 from symasym.inference.problem import Problem
-from symasym.inference.slots import Outputs
+from symasym.inference.removable import Function
 
 CELLS_AT_ONCE = 2**21
 """Batches are split so that no temporary array is much larger than this."""
@@ -29,22 +30,25 @@ class Likelihood:
         self._pairs = list(combinations_with_replacement(range(len(self.designs)), 2))
         edges = np.cumsum([0, *(len(design.parameters) for design in self.designs)])
         self._blocks = [slice(*ends) for ends in zip(edges, edges[1:], strict=False)]
-        self._spread = np.eye(self.size)[np.concatenate([design.parameters for design in self.designs])]
+        self._order = np.concatenate([design.parameters for design in self.designs])
+        self._spread = np.eye(self.size)[self._order]
+        self._is_in_order = np.array_equal(self._order, range(self.size))
         self._is_bare = [len(design.columns) == 1 and (design.columns == 1).all() for design in self.designs]
 
     def batches(self, u: np.ndarray, depth: int = 1) -> list[np.ndarray]:
         most = max(1, CELLS_AT_ONCE // (self.count * max(self.size, depth, 8)))
         return [u[first : first + most] for first in range(0, len(u), most)]
 
-    def slots(self, bounded: np.ndarray, rows: slice = slice(None)) -> list[np.ndarray]:
+    def slots(self, bounded: np.ndarray, rows: np.ndarray | slice = slice(None)) -> list[np.ndarray]:
         """Each slot, as points by rows. A single parameter stays one column wide."""
+        terms = bounded.take(self._order, axis=1)
         return [
-            bounded[:, design.parameters] if bare else bounded[:, design.parameters] @ design.columns[:, rows]
-            for design, bare in zip(self.designs, self._is_bare, strict=True)
+            terms[:, block] if bare else terms[:, block] @ design.columns[:, rows]
+            for design, block, bare in zip(self.designs, self._blocks, self._is_bare, strict=True)
         ]
 
     def evaluate(
-        self, outputs: Outputs, bounded: np.ndarray, rows: slice = slice(None)
+        self, outputs: Function, bounded: np.ndarray, rows: slice = slice(None)
     ) -> Sequence[np.ndarray]:
         covariates = (column[rows] for column in self.problem.covariates)
         return outputs(self.problem.response[rows], *self.slots(bounded, rows), *covariates)
@@ -56,6 +60,11 @@ class Likelihood:
 
     def values(self, u: np.ndarray) -> np.ndarray:
         return np.concatenate([(self.rows(part) - self.baseline).sum(axis=1) for part in self.batches(u)])
+
+    def rounding(self, u: np.ndarray) -> np.ndarray:
+        """The rounding error of the value, which is large where huge terms cancel, as for a shape near ∞."""
+        terms = self.row.outputs(*Add.make_args(self.row.log_density))
+        return 1e-16 * np.abs(self.evaluate(terms, self.coordinates.bounded(u)[0])).sum(axis=(0, 2))
 
     def surface(self, u: np.ndarray, members: object = None) -> Surface:
         parts = [self._surface(part) for part in self.batches(u)]
@@ -71,7 +80,7 @@ class Likelihood:
         gradient, hessian = self.coordinates.chain(self.vector(first), self.matrix(second), slope, bend)
         return (_within(values, margins) - self.baseline).sum(axis=1), gradient, -hessian
 
-    def vector(self, by_slot: Sequence[np.ndarray]) -> np.ndarray:
+    def vector(self, by_slot: Iterable[np.ndarray]) -> np.ndarray:
         """Σ_i Σ_a w_ia x_ia, where x_ia is the derivative of slot a in row i."""
         parts = [weights @ design.columns.T for weights, design in zip(by_slot, self.designs, strict=True)]
         return np.concatenate(parts, axis=1) @ self._spread
@@ -88,9 +97,9 @@ class Likelihood:
             total[:, self._blocks[a], self._blocks[b]] = block
             if (b, a) not in by_slots:
                 total[:, self._blocks[b], self._blocks[a]] = block.transpose(0, 2, 1)
-        return self._spread.T @ total @ self._spread
+        return total if self._is_in_order else self._spread.T @ total @ self._spread
 
-    def by_rows(self, by_slot: Sequence[np.ndarray]) -> np.ndarray:
+    def by_rows(self, by_slot: Iterable[np.ndarray]) -> np.ndarray:
         """Σ_a w_ia x_ia for each row i: rows by parameters."""
         parts = [weights * design.columns for weights, design in zip(by_slot, self.designs, strict=True)]
         return np.concatenate(parts).T @ self._spread

@@ -12,7 +12,7 @@ from typing import Literal
 
 import numpy as np
 
-CLOSE_ENOUGH = 1e-7
+CLOSE_ENOUGH = 3e-6
 """On the statistic. The step after this one leaves an error near its square."""
 LEVEL = 1e-3
 """The statistic has levelled off once steps that quadruple the distance close less than this share of the gap."""

@@ -90,12 +90,13 @@ def location_series(fitted: Fitted, order: int) -> list[Expr]:
             f"with {size} parameters, a series of order {order} has more than {MOST_TERMS} terms"
         )
     _, *steps = ring([Symbol(f"d_{name}") for name in problem.parameters], RR)
-    observed = np.ones((1, 1, len(problem.response)))
+    row, columns = problem.row, _columns(fitted)
+    outputs = row.outputs(*row.derivatives(row.log_density, order + 1))
     (likelihood,) = _taylor(
-        fitted, problem.row.log_density, problem.response[None], observed, steps, order + 1
+        fitted, np.array(fitted.likelihood.evaluate(outputs, tangent.at_estimate)), steps, order + 1
     )
-    weights = np.einsum("pai,aki->pki", _columns(fitted), tangent.weights)
-    phi = _taylor(fitted, tangent.summand, tangent.nodes, weights, steps, order)
+    sums = tangent.weighted(row.outputs(*row.derivatives(tangent.summand, order)), tangent.at_estimate)
+    phi = _taylor(fitted, np.einsum("oai,pai->opi", sums[:, :, 0], columns), steps, order)
     # Scaled to θ − θ̂ + higher terms, φ is reverted by iteration, which gains an order each time.
     linear = np.array([[float(part.coeff(step)) for step in steps] for part in phi])
     phi = _combine(np.linalg.inv(linear), phi)
@@ -126,23 +127,22 @@ def _columns(fitted: Fitted) -> np.ndarray:
     return columns
 
 
-def _taylor(
-    fitted: Fitted, expr: Expr, nodes: np.ndarray, weights: np.ndarray, steps: Sequence[Any], order: int
-) -> list[Any]:
-    """The series in θ − θ̂, without its constant, of each weighted sum of expr over nodes and rows."""
+def _taylor(fitted: Fitted, values: np.ndarray, steps: Sequence[Any], order: int) -> list[Any]:
+    """Series in θ − θ̂, without their constants, of sums over the rows.
+
+    `values` are the terms' derivatives by the slots: derivatives by sums by rows.
+    """
     problem, columns = fitted.problem, _columns(fitted)
-    row, slots = problem.row, np.einsum("p,pai->ai", fitted.estimate, columns)
-    values = row.outputs(*row.derivatives(expr, order))(nodes, *slots, *problem.covariates)
-    by_slots = dict(zip(_tuples(len(slots), order), values[1:], strict=True))
+    by_slots = dict(zip(_tuples(len(problem.designs), order), values[1:], strict=True))
     places = [
         (parameter, slot) for slot, design in enumerate(problem.designs) for parameter in design.parameters
     ]
-    sums = [steps[0].ring.zero] * len(weights)
+    sums = [steps[0].ring.zero] * values.shape[1]
     for chosen in _tuples(len(places), order):
         term = by_slots[tuple(places[index][1] for index in chosen)] * prod(
             columns[places[index]] for index in chosen
         )
-        totals = (weights * term).sum(axis=(1, 2)) / prod(map(factorial, Counter(chosen).values()))
+        totals = term.sum(axis=1) / prod(map(factorial, Counter(chosen).values()))
         monomial = prod(steps[places[index][0]] for index in chosen)
         sums = [old + monomial * float(total) for old, total in zip(sums, totals, strict=True)]
     return sums

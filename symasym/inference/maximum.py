@@ -70,7 +70,7 @@ def find_maximum(likelihood: Likelihood) -> Maximum:
 
 
 class _Found:
-    """The distinct modes reached so far, and the climbs that reached none."""
+    """The distinct modes reached so far, and the climbs that reached none, with lower bounds as their values."""
 
     def __init__(self, likelihood: Likelihood) -> None:
         self.likelihood = likelihood
@@ -78,12 +78,16 @@ class _Found:
         self.failures: list[Ascent] = []
 
     def climb(self, starts: np.ndarray, iterations: int = 300) -> None:
-        ascent = maximise(self.likelihood.surface, starts, iterations, abandon=self._is_known)
+        limited = self.likelihood.coordinates.limited
+        ascent = maximise(
+            self.likelihood.surface, starts, iterations, logarithms=limited, abandon=self._is_known
+        )
         for index in np.flatnonzero(~self._is_known(ascent.surface)):
             one = ascent.only(index)
             if self._is_known(one.surface)[0]:
                 continue
             if not is_regular(self.likelihood, one):
+                one.surface.value -= 100 * self.likelihood.rounding(one.surface.point)
                 self.failures.append(one)
                 continue
             mode = Mode(one.surface.point[0], one.surface.value[0], one.surface.information[0])
@@ -94,13 +98,12 @@ class _Found:
         return max(self.failures, key=lambda ascent: np.nan_to_num(ascent.surface.value[0], nan=-np.inf))
 
     def _is_known(self, surface: Surface) -> np.ndarray:
-        """Whether each point is close below a known mode, where the likelihood is nearly quadratic."""
+        """Whether each point is on the slope of a known mode, with a gradient that points to it."""
         known = np.zeros(len(surface.point), bool)
         for mode in self.modes:
             distances = mode.distances(surface.point)
-            known |= (distances < 1) & (
-                np.abs(mode.value - surface.value - distances / 2) < distances / 8 + 1e-6
-            )
+            missed = mode.distances(surface.point + surface.gradient @ mode.covariance)
+            known |= (distances < 9) & (missed < distances / 6 + 1e-6) & (surface.value < mode.value + 1e-6)
         return known
 
     def _is_same_distribution(self, mode: Mode, other: Mode) -> bool:
@@ -115,12 +118,13 @@ def _rival_starts(likelihood: Likelihood, mode: Mode) -> np.ndarray:
     """Points around a mode, and points on rays from it at which the likelihood rises again."""
     count = int(np.clip(SEARCH_CELLS // (likelihood.count * likelihood.size), 2, 12))
     rays = _directions(likelihood.size, count) @ np.linalg.inv(np.linalg.cholesky(mode.information))
-    around = mode.point + rays * np.geomspace(3, 8, len(rays))[:, None]
+    around = mode.point + rays * np.linspace(3, 6, len(rays))[:, None]
     if count == 2:
         return around
     points = mode.point + rays[:, None, :] * RADII[:, None]
     values = likelihood.values(points.reshape(-1, likelihood.size)).reshape(len(rays), -1)
     peaks = (values[:, 1:-1] > values[:, :-2] + 1e-6) & (values[:, 1:-1] >= values[:, 2:])
+    peaks &= values[:, 1:-1] > mode.value - 20 - 2 * likelihood.size
     highest = np.argsort(-values[:, 1:-1][peaks], kind="stable")[:count]
     return np.vstack([around, points[:, 1:-1][peaks][highest]])
 

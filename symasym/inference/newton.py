@@ -15,6 +15,7 @@ CONVERGED = 1e-20
 NEAR = 1e-6
 """Below this decrement the gain of a step can be lost in the rounding of the value."""
 SMALLEST_EIGENVALUE = 1e-13
+LONGEST_LOG_STEP = 4
 
 
 class Batch:
@@ -67,33 +68,43 @@ def maximise(
     starts: np.ndarray,
     iterations: int = 200,
     tolerance: float = CONVERGED,
+    logarithms: np.ndarray | None = None,
     abandon: Callable[[Surface], np.ndarray] | None = None,
 ) -> Ascent:
-    """`objective(points, members)` may move the points, as a constraint does; members index the starts."""
+    """`objective(points, members)` may move the points, as a constraint does; members index the starts.
+
+    The coordinates listed in `logarithms` move by at most LONGEST_LOG_STEP at a time.
+    """
     count = len(starts)
     best = objective(starts, np.arange(count))
     step, decrement = np.zeros_like(starts), np.full(count, np.inf)
     length = np.ones(count)
     converged = np.zeros(count, bool)
     active = best.usable()
-    moved = np.flatnonzero(active)
+    moved = active.nonzero()[0]
+    here = best.take(moved)
     for _ in range(iterations):
         if len(moved):
-            here = best if len(moved) == count else best.take(moved)
             direction, latest, concave = _newton_step(here)
-            step[moved] = here.displacement(direction)
-            stalled = (latest < NEAR**2) & (latest > 0.9 * decrement[moved])
+            change = here.displacement(direction)
+            if logarithms is not None and len(logarithms):
+                longest = np.abs(change[:, logarithms]).max(axis=1, keepdims=True, initial=LONGEST_LOG_STEP)
+                change *= LONGEST_LOG_STEP / longest
+            step[moved] = change
+            # Near a maximum the decrement squares each time. Otherwise this is rounding, or a supremum.
+            stalled = (latest < NEAR) & (latest > 0.1 * decrement[moved]) & (length[moved] == 1)
             done = (latest < tolerance) | stalled
             decrement[moved], converged[moved] = latest, done & concave
             active[moved] = ~(done | abandon(here)) if abandon else ~done
-        members = np.flatnonzero(active)
+        members = active.nonzero()[0]
         if not len(members):
             break
         trial = objective(best.point[members] + length[members, None] * step[members], members)
         gain = trial.value - best.value[members]
         better = trial.usable() & ((gain > 0) | ((decrement[members] < NEAR) & (gain > -NEAR)))
         moved = members[better]
-        best.put(moved, trial if len(moved) == len(members) else trial.take(better))
+        here = trial if len(moved) == len(members) else trial.take(better)
+        best.put(moved, here)
         length[members] = np.where(better, np.minimum(1, 4 * length[members]), length[members] / 4)
         active &= length > 1e-14
     return Ascent(best, converged, decrement < NEAR, step)
@@ -105,7 +116,7 @@ def _newton_step(surface: Surface) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     scale = np.where(scale > 1e-150, scale, 1.0)
     curvatures, axes = np.linalg.eigh(surface.information / (scale[:, :, None] * scale[:, None, :]))
     slopes = ((surface.gradient / scale)[:, None, :] @ axes)[:, 0]
-    moves = slopes / np.maximum(np.abs(curvatures), SMALLEST_EIGENVALUE)
+    moves = slopes / np.maximum(np.abs(curvatures), np.maximum(-curvatures[:, :1], SMALLEST_EIGENVALUE))
     concave = curvatures[:, 0] > -1e-8
     if not concave.all():
         # At a saddle the gradient shows no way out, so move some way along the worst direction.

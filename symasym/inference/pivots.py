@@ -142,5 +142,5 @@ def vanishes(terms: Sequence[Expr], y: Symbol) -> bool:
 
 
 def is_free_of(expr: Expr, symbols: Sequence[Symbol], y: Symbol) -> bool:
-    moved = expr.xreplace({symbol: symbol * S(7) / 9 for symbol in symbols})
+    moved = expr.xreplace({symbol: symbol * S(7) / (9 + place) for place, symbol in enumerate(symbols)})
     return vanishes([expr, -moved], y)

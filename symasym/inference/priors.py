@@ -48,9 +48,8 @@ def _matching(significance: Significance, fits: Constrained) -> np.ndarray:
     tangent = significance.fitted.tangent
     phi, slope = tangent.phi(fits.point)
     sign, log_det = np.linalg.slogdet(bordered(slope, phi, fits.normal))
-    sign_hat, log_det_hat = np.linalg.slogdet(tangent.slope)
     log_ratio = significance.log_det_nuisance(fits) - significance.log_det_information
-    return np.log(fits.slope * sign * sign_hat) + log_ratio - log_det + log_det_hat
+    return np.log(fits.slope * sign * tangent.sign) + log_ratio - log_det + tangent.log_det
 
 
 def _location(significance: Significance, fits: Constrained) -> np.ndarray:

@@ -12,7 +12,7 @@ from symasym.errors import ModelError
 from symasym.inference.interest import Interest
 from symasym.inference.likelihood import Likelihood
 from symasym.inference.maximum import Mode
-from symasym.inference.newton import Batch, Surface, maximise
+from symasym.inference.newton import CONVERGED, Batch, Surface, maximise
 
 MOST_STAGES = 600
 MOST_RETREATS = 8
@@ -55,10 +55,11 @@ class Branch:
             raise ModelError(f"the interest {interest.name} has no finite, non-zero gradient at the estimate")
         self.se, self.normal = float(np.sqrt(variance)), normal
         self._errors = np.sqrt(mode.covariance.diagonal())
+        self._identity = np.eye(len(normal))[None]
         self._known = np.array([self.estimate])
         self._points, self._tangents = mode.point[None], (mode.covariance @ normal / variance)[None]
 
-    def fit(self, psi: np.ndarray) -> Constrained:
+    def fit(self, psi: np.ndarray, tolerance: float = CONVERGED) -> Constrained:
         """Each fit starts from the nearest one known, in stages if that is far or if it fails."""
         result, pending = None, np.arange(len(psi))
         caution, retreats = np.ones(len(psi)), np.zeros(len(psi))
@@ -70,7 +71,9 @@ class Branch:
             move = np.clip(gap, -reach, reach) * caution[pending]
             arrived = move == gap
             starts = self._points[nearest] + move[:, None] * self._tangents[nearest]
-            stage = self._solve(np.where(arrived, psi[pending], origin + move), starts, self._points[nearest])
+            stage = self._solve(
+                np.where(arrived, psi[pending], origin + move), starts, self._points[nearest], tolerance
+            )
             found = np.isfinite(stage.value)
             self._remember(stage.take(found))
             stage.psi, stage.value[~arrived] = psi[pending], np.nan
@@ -99,14 +102,16 @@ class Branch:
         self._points = np.concatenate([self._points, fits.point])
         self._tangents = np.concatenate([self._tangents, tangents])
 
-    def _solve(self, psi: np.ndarray, starts: np.ndarray, fallbacks: np.ndarray) -> Constrained:
+    def _solve(
+        self, psi: np.ndarray, starts: np.ndarray, fallbacks: np.ndarray, tolerance: float
+    ) -> Constrained:
         def objective(u: np.ndarray, members: np.ndarray) -> _OnConstraint:
             return self._on_constraint(u, psi[members])
 
         # A tangent can point far off where the curve bends; no logarithm should move that far at once.
         limited = self.likelihood.coordinates.limited
         starts[:, limited] = np.clip(starts[:, limited], fallbacks[:, limited] - 3, fallbacks[:, limited] + 3)
-        ascent = maximise(objective, starts, iterations=80)
+        ascent = maximise(objective, starts, 80, tolerance, limited)
         end = ascent.surface
         assert isinstance(end, _OnConstraint)
         interior = ascent.converged & (
@@ -134,7 +139,7 @@ class Branch:
         free = self.likelihood.surface(u)
         slope = free.gradient[members, moved] / rate
         lagrangian = free.information + slope[:, None, None] * bend
-        along = np.tile(np.eye(u.shape[1]), (len(u), 1, 1))
+        along = self._identity.repeat(len(u), 0)
         along[members, moved] -= normal / rate[:, None]
         reduced = along.transpose(0, 2, 1) @ lagrangian @ along
         reduced[members, moved, moved] = 1
@@ -161,9 +166,11 @@ class Profile:
         self.estimate, self.se = float(self.branches[0].estimate), self.branches[0].se
 
     def fit(self, psi: np.ndarray) -> Constrained:
-        best = self.branches[0].fit(psi)
+        # Near the estimate r* divides the error of a fit by r², so more digits are needed there.
+        tolerance = 1e-15 if np.abs(psi - self.estimate).min() > self.se else CONVERGED
+        best = self.branches[0].fit(psi, tolerance)
         for branch in self.branches[1:]:
-            other = branch.fit(psi)
+            other = branch.fit(psi, tolerance)
             higher = np.isfinite(other.value) & ~(best.value >= other.value - 1e-9)
             best.put(higher, other.take(higher))
         return best

@@ -6,14 +6,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.polynomial import polynomial
 
 from symasym.inference.fitted import Fitted
 from symasym.inference.interest import Interest
 from symasym.inference.profile import Constrained, Profile, bordered
-
-NODES = np.array([-4.0, -3, -2, -1, 1, 2, 3, 4])
-"""Within one step of the estimate, results are interpolated from these many steps away."""
+from symasym.inference.removable import NODES, interpolate
 
 Departure = Callable[[Constrained, np.ndarray], np.ndarray]
 """log(Q/r) for some statistic Q, from the constrained fits and r."""
@@ -65,9 +62,9 @@ class Significance:
             # r/(ψ̂ − ψ) and the correction are smooth, but their formulas cancel to nothing here.
             fits, steps = self._neighbours[1], (psi[near] - self.estimate) / self.step
             roots = self.root(fits)
-            r[near] = steps * _interpolate(roots / NODES, steps)
+            r[near] = steps * interpolate(NODES, (roots / NODES)[:, None], steps)
             if departure is not None:
-                correction[near] = _interpolate(departure(fits, roots) / roots, steps)
+                correction[near] = interpolate(NODES, (departure(fits, roots) / roots)[:, None], steps)
         return Roots(r, correction, outside)
 
     def root(self, fits: Constrained) -> np.ndarray:
@@ -94,9 +91,8 @@ class Significance:
         tangent = self.fitted.tangent
         phi, slope = tangent.phi(fits.point)
         sign, log_det = np.linalg.slogdet(bordered(slope, phi, fits.normal))
-        sign_hat, log_det_hat = np.linalg.slogdet(tangent.slope)
-        size = log_det - log_det_hat + (self.log_det_information - self.log_det_nuisance(fits)) / 2
-        return sign * sign_hat * np.exp(size)
+        size = log_det - tangent.log_det + (self.log_det_information - self.log_det_nuisance(fits)) / 2
+        return sign * tangent.sign * np.exp(size)
 
     def departure(self, fits: Constrained, r: np.ndarray) -> np.ndarray:
         return np.log(self.q(fits) / r)
@@ -118,7 +114,3 @@ class Significance:
     def nuisance_departure(self, fits: Constrained, r: np.ndarray) -> np.ndarray:
         """The part of log(q/r) that is due to the nuisance parameters."""
         return -self.adjustment(fits) if self.fitted.likelihood.size > 1 else np.zeros(len(r))
-
-
-def _interpolate(values: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    return polynomial.polyval(steps / 4, np.linalg.solve(polynomial.polyvander(NODES / 4, 7), values))

@@ -4,31 +4,17 @@ A slot is a linear predictor or a single parameter. Only slots are differentiate
 symbolic work does not depend on the number of rows or of columns in a linear predictor.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache, reduce
 from itertools import combinations_with_replacement
 
-import numpy as np
 import sympy
 from sympy import Add, Derivative, Expr, Piecewise, S, Symbol
 
 from symasym.codegen.kernel import numpy_kernel
 from symasym.errors import ModelError
-
-
-class Outputs:
-    """Expressions as a function of arrays. It pickles, and each kernel is built once in a process."""
-
-    def __init__(self, exprs: tuple[Expr, ...], arguments: tuple[Symbol, ...]) -> None:
-        self._definition = exprs, arguments
-        self._kernel = _kernel(exprs, arguments)
-
-    def __call__(self, *values: np.ndarray) -> Sequence[np.ndarray]:
-        return self._kernel(*values)
-
-    def __reduce__(self) -> tuple[type, tuple[tuple[Expr, ...], tuple[Symbol, ...]]]:
-        return Outputs, self._definition
+from symasym.inference.removable import Bridged, Function, Hole, find_holes
 
 
 @dataclass(frozen=True)
@@ -50,14 +36,18 @@ class RowModel:
     def arguments(self) -> tuple[Symbol, ...]:
         return (self.variable, *self.slots, *self.covariates)
 
-    def outputs(self, *exprs: Expr) -> Outputs:
-        return Outputs(exprs, self.arguments)
+    @cached_property
+    def holes(self) -> tuple[Hole, ...]:
+        return find_holes(kernel((self.log_density,), self.arguments), len(self.arguments), len(self.slots))
+
+    def outputs(self, *exprs: Expr) -> Function:
+        return reduce(Bridged, self.holes, kernel(exprs, self.arguments))
 
     def derivatives(self, expr: Expr, order: int) -> tuple[Expr, ...]:
         return derivatives(expr, self.slots, order)
 
 
-_kernel = lru_cache(maxsize=512)(numpy_kernel)
+kernel: Callable[[tuple[Expr, ...], tuple[Symbol, ...]], Function] = lru_cache(maxsize=512)(numpy_kernel)
 
 
 @lru_cache(maxsize=4096)

@@ -1,61 +1,64 @@
 """The tangent exponential model: the directions V and the canonical parameter φ(θ).
 
 φ(θ) = Σ_i ℓ_{;y}(θ; y_i) V_i. For a discrete response that is not linear in y, φ(θ) = Σ_i E{ℓ_i(θ) ℓ_{i,θ}(θ̂)}.
-Both are a weighted sum over rows and nodes of one expression, with a single node, y_i, in the first.
+Both are a weighted sum of one expression over rows and nodes; the first has a single node, y_i.
 """
 
-from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from sympy import Add
 
 from symasym.errors import ModelError
-from symasym.inference.counts import expectation_weights
+from symasym.inference.counts import expectation_blocks
 from symasym.inference.likelihood import Likelihood
 from symasym.inference.maximum import Mode
 from symasym.inference.pivots import closed_directions
 from symasym.inference.quadrature import integrated_directions
-from symasym.inference.slots import Outputs, derivative
+from symasym.inference.removable import Function
+from symasym.inference.slots import derivative
+
+
+class Block(NamedTuple):
+    rows: np.ndarray | slice
+    nodes: np.ndarray
+    """Nodes by rows."""
+    weights: np.ndarray
+    """Slots by nodes by rows."""
 
 
 class Tangent:
     def __init__(self, likelihood: Likelihood, mode: Mode) -> None:
         self.likelihood, self.mode = likelihood, mode
-        row = likelihood.row
+        problem, row = likelihood.problem, likelihood.row
         self.closed = closed_directions(row)
         self.is_expectation = row.discrete and None in self.closed
-        self._at_estimate = likelihood.coordinates.bounded(mode.point[None])[0]
         summand = row.log_density if self.is_expectation else derivative(row.log_density, row.variable)
-        self.summand = Add(*(term for term in Add.make_args(summand) if term.has(*row.slots)))
+        self.summand = summand.as_independent(*row.slots, as_Add=True)[1]
         self._outputs = row.outputs(*row.derivatives(self.summand, 1))
-        self.nodes = likelihood.problem.response[None]
+        self.at_estimate = likelihood.coordinates.bounded(mode.point[None])[0]
+        slots = (slot[0] for slot in likelihood.slots(self.at_estimate))
+        self._arguments = [problem.response, *slots, *problem.covariates]
         if self.is_expectation:
-            self.nodes, self.weights = expectation_weights(row, self._arguments)
+            self._blocks = [Block(*block) for block in expectation_blocks(row, self._arguments)]
         else:
             canonical = self._canonical_directions() if None in self.closed else None
-            self.weights = (self.directions if canonical is None else canonical)[:, None, :]
-        self._baseline = self._evaluate(self._outputs, self._at_estimate)[0]
-        self.slope = self.phi(mode.point[None])[1][0]
+            weights = self.directions if canonical is None else canonical
+            self._blocks = [Block(slice(None), problem.response[None], weights[:, None, :])]
+        sums = self.weighted(self._outputs, self.at_estimate)
+        self._baseline = sums[0]
+        self.slope = self._assemble(sums, mode.point[None])[1][0]
         """∂φ/∂u at the estimate."""
-        if not (np.isfinite(self.slope).all() and np.linalg.slogdet(self.slope)[0]):
+        self.sign, self.log_det = np.linalg.slogdet(self.slope)
+        if not np.isfinite(self.log_det):
             raise ModelError("∂φ/∂θ is singular at the estimate, so there is no tangent exponential model")
-
-    @cached_property
-    def _arguments(self) -> list[np.ndarray]:
-        problem = self.likelihood.problem
-        return [
-            problem.response,
-            *(slot[0] for slot in self.likelihood.slots(self._at_estimate)),
-            *problem.covariates,
-        ]
 
     @cached_property
     def directions(self) -> np.ndarray:
         """∂y_i/∂slot at the estimate: slots by rows."""
         row = self.likelihood.row
         if self.is_expectation:
-            return (self.weights * self.nodes).sum(axis=1)
+            return self.weighted(row.outputs(row.variable), self.at_estimate)[0, :, 0]
         known = [index for index, direction in enumerate(self.closed) if direction]
         result = np.full((len(self.closed), self.likelihood.count), np.nan)
         if known:
@@ -70,9 +73,8 @@ class Tangent:
         likelihood, size = self.likelihood, self.likelihood.size
         root = np.linalg.inv(np.linalg.cholesky(self.mode.information))
         moves = np.vstack([np.zeros(size), 0.3 * np.random.default_rng(0).standard_normal((2, size)) @ root])
-        values, *slopes = likelihood.evaluate(
-            self._outputs, likelihood.coordinates.bounded(self.mode.point + moves)[0]
-        )
+        bounded = likelihood.coordinates.bounded(self.mode.point + moves)[0]
+        values, *slopes = likelihood.evaluate(self._outputs, bounded)
         directions, changes = np.array(slopes)[:, 0], (values[1:] - values[0]).T
         span = likelihood.by_rows(list(directions))
         if not (np.isfinite(span).all() and np.isfinite(changes).all()):
@@ -81,24 +83,32 @@ class Tangent:
         outside = np.linalg.norm(changes - basis @ (basis.T @ changes))
         return directions if outside <= 1e-11 * np.linalg.norm(changes) else None
 
-    def _evaluate(self, outputs: Outputs, bounded: np.ndarray) -> Sequence[np.ndarray]:
-        """Points by nodes by rows."""
-        slots = (slot[:, None, :] for slot in self.likelihood.slots(bounded))
-        return outputs(self.nodes, *slots, *self.likelihood.problem.covariates)
+    def weighted(self, outputs: Function, bounded: np.ndarray) -> np.ndarray:
+        """Each output summed over the nodes with each slot's weights: outputs by slots by points by rows."""
+        likelihood, result = self.likelihood, None
+        for rows, nodes, weights in self._blocks:
+            slots = (slot[:, None, :] for slot in likelihood.slots(bounded, rows))
+            values = np.array(
+                outputs(nodes, *slots, *(column[rows] for column in likelihood.problem.covariates))
+            )
+            if result is None:
+                result = np.empty((len(values), len(weights), len(bounded), likelihood.count))
+            result[..., rows] = np.einsum("opki,aki->oapi", values, weights)
+        assert result is not None
+        return result
 
     def phi(self, u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """φ − φ̂ and ∂φ/∂u at each point."""
-        parts = [self._phi(part) for part in self.likelihood.batches(u, depth=4 * len(self.nodes))]
+        coordinates, depth = self.likelihood.coordinates, 4 * max(len(block.nodes) for block in self._blocks)
+        parts = [
+            self._assemble(self.weighted(self._outputs, coordinates.bounded(part)[0]), part)
+            for part in self.likelihood.batches(u, depth)
+        ]
         return np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
 
-    def _phi(self, u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        bounded, chain, _ = self.likelihood.coordinates.bounded(u)
-        values, *slopes = self._evaluate(self._outputs, bounded)
-        change = values - self._baseline
-        phi = self.likelihood.vector([(weights * change).sum(axis=1) for weights in self.weights])
-        pairs = {
-            (a, b): (weights * slope).sum(axis=1)
-            for a, weights in enumerate(self.weights)
-            for b, slope in enumerate(slopes)
-        }
-        return phi, self.likelihood.matrix(pairs) * chain[:, None, :]
+    def _assemble(self, sums: np.ndarray, u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        likelihood, slots = self.likelihood, range(len(self.closed))
+        slope = likelihood.matrix({(a, b): sums[1 + b, a] for a in slots for b in slots})
+        return likelihood.vector(sums[0] - self._baseline), slope * likelihood.coordinates.bounded(u)[1][
+            :, None, :
+        ]
