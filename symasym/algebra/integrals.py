@@ -10,6 +10,7 @@ from collections.abc import Iterable
 import sympy
 from sympy import Add, Dummy, Expr, Mul, S, Symbol, atan, log
 
+from symasym.algebra.domain import NotSmooth
 from symasym.algebra.exact import ExactField
 from symasym.algebra.taylor import taylor
 
@@ -36,7 +37,10 @@ def closed_integral(
         if field.is_zero(slope):
             continue
         changed = (field.constant(moving) / slope).expression().subs(u, new)
-        found = None if changed.has(variable) else _by_rules(changed, new, u.subs(variable, start), field)
+        try:
+            found = None if changed.has(variable) else _by_rules(changed, new, u.subs(variable, start), field)
+        except NotSmooth:  # a pole at the start, or a removable singularity that did not cancel
+            continue
         if found is not None and is_antiderivative(found.xreplace({new: u}), moving, variable, field):
             return constant * found.xreplace({new: u})
     return None

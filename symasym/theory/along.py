@@ -1,17 +1,18 @@
 """A typed model away from its expansion point: derivatives as functions of θ at y⁰, or of y at θ⁰."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from sympy import Derivative, DiracDelta, Dummy, Expr, Rational, S, Symbol, sqrt
+from sympy import Expr, Piecewise, Rational, S, Symbol, sqrt
 
+from symasym.algebra.domain import Domain
 from symasym.algebra.fractions import TOO_LONG
 from symasym.algebra.logarithms import name_logarithms
 from symasym.algebra.taylor import derivative_table
 from symasym.errors import ModelError
-from symasym.models.limits import substitute
+from symasym.models.limits import build, substitute
 from symasym.models.model import Model
 from symasym.theory.expansion import Expansion
 from symasym.theory.tables import is_long
@@ -22,6 +23,25 @@ _LONGEST_NORMAL_FORM = 50
 """In terms."""
 
 
+class _AsTyped:
+    """The domain of plain expressions. It keeps the model's pieces, and its brackets such as (y − θ)²."""
+
+    def constant(self, expr: Expr) -> Expr:
+        return expr
+
+    def apply(self, function: Any, args: Sequence[Expr]) -> Expr:
+        return build(function, args)
+
+    def is_zero(self, value: Expr) -> bool:
+        return value == 0
+
+    def choose(self, test: Expr, if_positive: Expr, otherwise: Expr) -> Expr:
+        return Piecewise((if_positive, test > 0), (otherwise, True))
+
+
+_AS_TYPED = _AsTyped()
+
+
 class Along:
     """One coordinate moves, and the other stays at the point."""
 
@@ -29,11 +49,11 @@ class Along:
         self.expansion, self.model, self.field, self.symbol = expansion, model, expansion.field, symbol
         self.start = expansion.point[symbol.name]
         self._coordinates = expansion.theta, expansion.y
-        self._at = {one: one if one == symbol else expansion.point[one.name] for one in self._coordinates}
+        self._at = [one if one == symbol else expansion.point[one.name] for one in self._coordinates]
         self._place_witness()
 
     def _place_witness(self) -> None:
-        """Identities are tested at the witness, so it must lie where the log-density is real: near the point."""
+        """Identities are tested at the witness, which must be near the point for the density to be real."""
         expansion, definitions = self.expansion, self.field.definitions
         parts = self.start, expansion.information, expansion.slope
         start, information, slope = (definitions.at_witness(part) for part in parts)
@@ -43,43 +63,35 @@ class Along:
     def derivatives(self, expr: Expr) -> Callable[[int, int], Expr]:
         """A function of (i, j) that gives i derivatives of `expr` by θ and j by y."""
         expr = name_logarithms(expr)
-        at = [self.field.constant(self._at[one]) for one in self._coordinates]
-        table = cache(lambda: derivative_table(expr, self._coordinates, at, self.field))
+
+        @cache
+        def table(domain: Domain) -> Callable[[int, int], Any]:
+            return derivative_table(expr, self._coordinates, list(map(domain.constant, self._at)), domain)
 
         @cache
         def derivative(i: int, j: int) -> Expr:
-            normal = self._normal_form(lambda: table()(i, j))
+            normal = self.written(lambda: table(self.field)(i, j))
             if normal is None:
-                return self._as_typed(expr, i, j)
+                return table(_AS_TYPED)(i, j)
             if i + j <= 1 and is_long(normal, _SHORT):
-                with suppress(ModelError):  # only the series engine passes a removable singularity
-                    typed = self._as_typed(expr, i, j)
-                    return normal if typed.has(Derivative) else min(normal, typed, key=_nodes)
+                with suppress(ModelError):
+                    return min(normal, table(_AS_TYPED)(i, j), key=_nodes)
             return normal
 
         return derivative
 
-    def _as_typed(self, expr: Expr, i: int, j: int) -> Expr:
-        """The derivative with the model's own brackets, such as (y − θ)², kept."""
-        real = {symbol: Dummy(real=True) for symbol in expr.free_symbols | set(self._coordinates)}
-        theta, y = (real[one] for one in self._coordinates)
-        found = substitute(expr, real).diff((theta, i), (y, j)).replace(DiracDelta, lambda *_: S.Zero)
-        return substitute(found, {dummy: self._at.get(symbol, symbol) for symbol, dummy in real.items()})
-
-    def _normal_form(self, compute: Callable[[], Any]) -> Expr | None:
+    def written(self, compute: Callable[[], Any]) -> Expr | None:
         """A value of the field, reduced by the score equation. None if it is long, or in pieces."""
         try:
             value = self.expansion.raw_array.reduce(compute())
         except ModelError:
             return None
-        if value is TOO_LONG or value.size() > _LONGEST_NORMAL_FORM:
-            return None
-        return S.Zero if self.field.is_zero(value) else value.expression()
+        if self.field.is_zero(value):
+            return S.Zero
+        return None if value is TOO_LONG or value.size() > _LONGEST_NORMAL_FORM else value.expression()
 
     def normal_form(self, expr: Expr) -> Expr | None:
-        return (
-            None if is_long(expr, _LONGEST_TIDIED) else self._normal_form(lambda: self.field.constant(expr))
-        )
+        return None if is_long(expr, _LONGEST_TIDIED) else self.written(lambda: self.field.constant(expr))
 
     def tidy(self, expr: Expr) -> Expr:
         """The shorter of an expression and its normal form."""

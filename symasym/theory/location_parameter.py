@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 from math import factorial
+from typing import Any
 
 from sympy import Add, Expr, Function, Mul, Pow, Rational, S, factor_terms, sqrt
 
 from symasym.algebra.integrals import closed_integral, is_antiderivative
+from symasym.algebra.logarithms import name_logarithms
+from symasym.algebra.taylor import derivative_table
 from symasym.theory.along import Along, Likelihood
 from symasym.theory.records import Check
 from symasym.theory.tables import Tables
@@ -81,17 +84,33 @@ def _beta_series(likelihood: Likelihood) -> Expr:
 
 
 def _variable_slope(along: Along) -> Expr | None:
-    """1/V, where V = −F_θ/F_y: from the model's pivot, or where V is linear in y, as in location and scale models."""
-    model = along.model
-    if model.pivot is not None:
-        z = along.derivatives(model.fix(model.pivot))
-        return along.tidy(-z(0, 1) / z(1, 0)) if z(1, 0) != 0 else None
-    # V solves ℓ_θ + Vℓ_y + V′ = 0. That and its derivative, at the point, fix a line.
-    a = along.expansion.raw_array.written
-    curvature = along.tidy(a(0, 1) ** 2 - a(0, 2))
-    if curvature == 0:
+    """1/V, for V = −F_θ/F_y: from location or scale structure, or from the model's pivot."""
+    model, line = along.model, _line(along)
+    if line is not None:
+        return along.tidy(1 / line)
+    if model.pivot is None:
         return None
-    line = along.tidy(a(1, 1) / curvature * (1 - a(0, 1) * (along.symbol - along.start)))
-    ell = along.derivatives(model.fixed_log_density)
-    solves = along.tidy(ell(1, 0) + line * ell(0, 1) + line.diff(along.symbol)) == 0
-    return along.tidy(1 / line) if solves else None
+    z = along.derivatives(model.fix(model.pivot))
+    return along.tidy(-z(0, 1) / z(1, 0)) if z(1, 0) != 0 else None
+
+
+def _line(along: Along) -> Expr | None:
+    """V for a location or scale model in some function of θ, and otherwise None.
+
+    There ℓ_θ = −k(θ)·(wℓ_y + w′) for one line w(y), and V = k(θ⁰)·w. The array gives both at the point.
+    """
+    expansion, field = along.expansion, along.field
+    a = expansion.raw_array.entry
+    if not field.is_zero(a(1, 1) ** 2 + a(2, 0) * (a(0, 1) ** 2 - a(0, 2))):  # a quick way to rule it out
+        return None
+    w = 1 - a(0, 1) * field.constant(along.symbol - along.start)
+    coordinates = expansion.theta, expansion.y
+
+    def change_of_k_with_y() -> Any:
+        log_density = name_logarithms(along.model.fixed_log_density)
+        ell = derivative_table(log_density, coordinates, list(map(field.constant, coordinates)), field)
+        return ell(1, 1) * (w * ell(0, 1) - a(0, 1)) - ell(1, 0) * (w * ell(0, 2) - a(0, 1) * ell(0, 1))
+
+    if along.written(change_of_k_with_y) != 0:
+        return None
+    return along.written(lambda: -a(2, 0) / a(1, 1) * w)

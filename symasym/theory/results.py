@@ -134,7 +134,7 @@ class Results:
         return tuple(check for result in found if result is not None for check in result.checks)
 
     def quantities(self) -> dict[str, dict[str, Expr]]:
-        """{section title: {name: value}}. What the degree does not reach, or has no closed form, is left out."""
+        """{section title: {name: value}}, without what the degree does not reach or has no closed form."""
         other = OTHER_FORM[self.expansion.form]
         sections: dict[str, Mapping[str, Expr | None]] = {
             "tangent exponential model": self._tangent_quantities(),

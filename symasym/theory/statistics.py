@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from sympy import Expr, Symbol, exp, log, sign, sqrt
 
 from symasym.algebra.special import Phi, normal_density
-from symasym.models.limits import substitute
 from symasym.theory.along import Likelihood
 
 
@@ -44,7 +43,7 @@ def statistics(likelihood: Likelihood, constant: Expr) -> Statistics:
     information = tidy(-(a(2, 0) + score * a(2, 1)) / a(1, 1) ** 2) / size
 
     def at_estimate(name: str, expr: Expr) -> Expr:
-        return named(name, substitute(expr, {theta: estimate}))
+        return named(name, expr.xreplace({theta: estimate}))
 
     score, phi = at_estimate("score_x", score), likelihood.phi_change.as_independent(theta, as_Add=True)[1]
     exponent = at_estimate("drop_x", drop) - drop + (phi - at_estimate("phi_x", phi)) * score
