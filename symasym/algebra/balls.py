@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from itertools import product
 from typing import Any
 
 import mpmath
@@ -12,6 +13,7 @@ from sympy import Expr, S, Symbol
 
 from symasym.algebra import special
 from symasym.algebra.domain import combine
+from symasym.algebra.partials import Partial
 from symasym.algebra.root import root
 from symasym.algebra.zeros import Ball, crossings, grid, is_pole, refine
 
@@ -110,6 +112,23 @@ def _by_sympy(expr: Expr) -> Ball:
     return arb(middle, abs(middle) * arb(2) ** (4 - ctx.prec))
 
 
+def _by_differences(function: Any, orders: Sequence[Ball], at: Sequence[Ball]) -> Ball:
+    """A derivative by central differences, with a step so small that its error is below the precision."""
+    counts, bits = [int(to_float(order)) for order in orders], ctx.prec
+    with precision(bits + sum(counts) * (bits // 2 + 16) + 32):
+        steps = [(abs(z.mid()) if z != 0 else arb(1)) * arb(2) ** -(bits // 2 + 16) for z in at]
+        total = arb(0)
+        for moves in product(*(range(count + 1) for count in counts)):
+            places = list(zip(at, steps, counts, moves, strict=True))
+            weight = math.prod(
+                (-1) ** move * math.comb(count, move) / step**count for _, step, count, move in places
+            )
+            total += weight * BALLS.apply(
+                function, [z.mid() + (count / 2 - move) * step for z, step, count, move in places]
+            )
+    return total + arb(0, abs(total) * (sum(z.rad() for z in at) + arb(2) ** -bits) * 256)
+
+
 def _to_sympy(value: Ball, digits: int | None = None) -> Expr:
     mantissa, exponent = map(int, value.mid().man_exp())
     raw = mpmath.libmp.from_man_exp(mantissa, exponent)
@@ -128,6 +147,8 @@ class Balls:
     def apply(self, function: Any, args: Sequence[Ball]) -> Ball:
         if function in _FUNCTIONS:
             return _FUNCTIONS[function](*args)
+        if issubclass(function, Partial):
+            return _by_differences(function.of, args[: len(args) // 2], args[len(args) // 2 :])
         if not all(arg.is_finite() and abs(arg) < 1e12 for arg in args):
             return NAN
         exact = [S(int(arg.unique_fmpz())) if arg.is_integer() else _to_sympy(arg) for arg in args]

@@ -2,12 +2,19 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from itertools import count
 
-from sympy import Expr, Rational, Symbol
+from sympy import Expr, Rational, Symbol, preorder_traversal
 
 from symasym.algebra.balls import Values
 from symasym.algebra.zeros import Ball
+
+
+def is_long(expr: Expr, most_nodes: int) -> bool:
+    return any(count >= most_nodes for count, _ in enumerate(preorder_traversal(expr)))
+
+
+def node_count(expr: Expr) -> int:
+    return sum(1 for _ in preorder_traversal(expr))
 
 
 class Definitions:
@@ -18,7 +25,7 @@ class Definitions:
         self.witness = dict(witness or {})
         self._taken = set(taken)
         self._free: dict[Symbol, frozenset[Symbol]] = {}
-        self._numbers = count(1)
+        self._parts: dict[Expr, Symbol] = {}
         self._values = Values(self.witness, self.meanings)
 
     def fresh(self, name: str) -> Symbol:
@@ -35,7 +42,11 @@ class Definitions:
 
     def name(self, name: str | None, meaning: Expr) -> Symbol:
         """Define a new symbol. With no name given, it is the next of w1, w2, …"""
-        return self.define(self.fresh(name or f"w{next(self._numbers)}"), meaning)
+        if name is not None:
+            return self.define(self.fresh(name), meaning)
+        if meaning not in self._parts:
+            self._parts[meaning] = self.name(f"w{len(self._parts) + 1}", meaning)
+        return self._parts[meaning]
 
     def free_symbols(self, expr: Expr) -> frozenset[Symbol]:
         """The symbols that are left when every definition is written out."""

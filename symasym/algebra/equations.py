@@ -51,7 +51,7 @@ def vanishing_factors(value: Fraction, unknown: Symbol) -> list[str]:
 
 
 def solve(value: Fraction, unknown: Symbol) -> Solutions:
-    """Solve value = 0 where a factor holds the unknown in one generator, linearly, squared or as one power."""
+    """Solve value = 0 where a factor holds the unknown in one generator, as a quadratic or a power."""
     exact: ExactField = value.field
     found = Solutions()
     for key in vanishing_factors(value, unknown):

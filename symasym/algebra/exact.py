@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import inf
 from typing import Any
 
 import sympy
@@ -9,7 +10,7 @@ from flint import arb, fmpq
 from sympy import Add, Expr, Mul, Rational, S, Symbol
 
 from symasym.algebra.balls import settle
-from symasym.algebra.definitions import Definitions
+from symasym.algebra.definitions import Definitions, is_long
 from symasym.algebra.domain import combine
 from symasym.algebra.fractions import TOO_LONG, Factors, Fraction, Fractions
 from symasym.algebra.function_values import FunctionValues
@@ -31,20 +32,31 @@ class Generator:
 class ExactField(Fractions):
     """The exact domain. It also knows the signs that follow from what it has been told is positive."""
 
+    longest_call = 6
+    """In nodes."""
+
     def __init__(self, definitions: Definitions | None = None, longest: int | None = None) -> None:
         super().__init__(longest)
+        self.variables: set[Symbol] | None = None
+        """Once these are set, a long function value that is free of them is shown by a name."""
         self.definitions = definitions or Definitions()
         self.generators: dict[str, Generator] = {}
         self._signs: dict[str, int] = {}
         self._unresolved: list[tuple[int, list[str]]] = []
         self._constants: dict[Expr, Any] = {}
-        self._shown: dict[str, tuple[int, Expr]] = {}
+        self._sides: dict[str, int] = {}
+        self._shown: dict[tuple[str, int], Expr] = {}
         self._functions = FunctionValues(self)
 
     def generator(self, expr: Expr, positive: bool = False) -> Fraction:
         """A new generator that stands for `expr`."""
         name = self.new_generator()
-        self.generators[name] = Generator(expr, self.definitions.free_symbols(expr))
+        is_named = self.variables is not None and self.variables.isdisjoint(expr.free_symbols)
+        is_named = (
+            is_named and not expr.is_Pow and not expr.has(sympy.sign) and is_long(expr, self.longest_call)
+        )
+        shown = self.definitions.name(None, expr) if is_named else expr
+        self.generators[name] = Generator(shown, self.definitions.free_symbols(shown))
         if positive:
             self._signs[name] = 1
         return self._constants.setdefault(expr, self.product({name: 1}))
@@ -106,7 +118,7 @@ class ExactField(Fractions):
         ]
 
     def assume_positive(self, value: Any) -> None:
-        """Record that a value is positive. That settles a factor's sign once those of the others are known."""
+        """Record that a value is positive. That settles a factor's sign once the others' are known."""
         if value is TOO_LONG or not value.reduced():
             return
         content, factors = value.factored()
@@ -166,21 +178,39 @@ class ExactField(Fractions):
             factors = self.keyed(common.factor()[1]) | {key: -power for key, power in value.bottom.items()}
             content, rest = _primitive(top / common)
             factors |= self.keyed([(rest, 1)])
-        parts = []
-        for key, exponent in factors.items():
-            side, shown = self._show(key)
-            content *= side ** abs(exponent)
-            parts.append(shown**exponent)
-        return Mul(_rational(content), *parts)
+        sides = {key: self._side(key, in_numerator=exponent == 1) for key, exponent in factors.items()}
+        content *= (-1) ** sum(abs(factors[key]) for key, side in sides.items() if side < 0)
+        mixed = (key for key, exponent in factors.items() if exponent == 1 and self._is_mixed(key))
+        if content < 0 and (key := next(mixed, "")):
+            content, sides[key] = -content, -sides[key]
+        parts = {self._show(key, sides[key]): exponent for key, exponent in factors.items()}
+        for sign in [part for part in parts if isinstance(part, sympy.sign)]:
+            for side in (1, -1):
+                if parts.get(side * sign.args[0], 0) % 2:
+                    parts[sympy.Abs(sign.args[0], evaluate=False)] = parts.pop(side * sign.args[0])
+                    content, parts[sign] = content * side, 0
+        return Mul(_rational(content), *(part**exponent for part, exponent in parts.items()))
 
-    def _show(self, key: str) -> tuple[int, Expr]:
-        """(s, s·factor as an expression), with the sign s that makes a sum positive at the witness."""
+    def _is_mixed(self, key: str) -> bool:
+        return key not in self._signs and len({c > 0 for c in self.factor(key).coeffs()}) > 1
+
+    def _side(self, key: str, in_numerator: bool) -> int:
+        """The sign with which to write a sum: so that it is positive, or failing that most of its terms."""
         if key in self.generators:
-            return 1, self.generators[key].expr
-        if key not in self._shown:
-            side = self._signs.get(key) or (-1 if self.at_witness(self.factor(key)) < 0 else 1)
-            self._shown[key] = side, self.sum_of_terms(self.factor(key) * side)
-        return self._shown[key]
+            return 1
+        if key in self._signs:
+            return self._signs[key]
+        balance = sum(1 if c > 0 else -1 for c in self.factor(key).coeffs())
+        if in_numerator and balance:
+            return 1 if balance > 0 else -1
+        if key not in self._sides:
+            self._sides[key] = -1 if self.at_witness(self.factor(key)) < 0 else 1
+        return self._sides[key]
+
+    def _show(self, key: str, side: int) -> Expr:
+        if (key, side) not in self._shown:
+            self._shown[key, side] = self.sum_of_terms(self.factor(key) * side)
+        return self._shown[key, side]
 
     def sum_of_terms(self, polynomial: Polynomial) -> Expr:
         products = (
@@ -207,8 +237,19 @@ class ExactField(Fractions):
 class NamingField(ExactField):
     """A field in which each long result gets a name, so that neither time nor formulas can blow up."""
 
+    longest_call = 1
+
+    def __init__(self, definitions: Definitions, longest: int) -> None:
+        super().__init__(definitions, longest)
+        self.variables, self.most_work = set(), inf
+
     def overflow(self, value: Fraction) -> Fraction:
         return self.constant(self.definitions.name(None, value.expression()))
+
+    def invert(self, key: str) -> Fraction:
+        """A reciprocal is named too, which keeps common denominators out of the sums."""
+        inverse = super().invert(key)
+        return inverse if key in self.radicals else self.overflow(inverse)
 
 
 def _rational(number: Any) -> Rational:

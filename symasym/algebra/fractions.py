@@ -4,6 +4,7 @@ Sums and products then need no greatest common divisor. Common factors go only w
 """
 
 from collections.abc import Callable, Iterable
+from math import inf
 from typing import Any
 
 from flint import fmpq, fmpq_mpoly_ctx
@@ -21,6 +22,8 @@ class Fractions:
     def __init__(self, longest: int | None = None) -> None:
         self.longest = longest
         """Results with more terms than this go to `overflow`."""
+        self.most_work = inf if longest is None else max(30 * longest, 5000)
+        """Nor is a product tried with more pairs of terms than this."""
         self.names: list[str] = []
         self.radicals: dict[str, tuple[int, Fraction]] = {}
         """A generator with the power of it that is a polynomial in the earlier ones."""
@@ -73,7 +76,7 @@ class Fractions:
         result = Fraction(self, top, bottom)
         if self.longest is None or len(top) <= self.longest:
             return result
-        result = result.reduced()
+        result = result.reduced() if len(top) <= 3 * self.longest else result
         return result if len(result.top) <= self.longest else self.overflow(result)
 
     def overflow(self, value: "Fraction") -> Any:
@@ -143,6 +146,8 @@ class Fraction:
             return self.field.zero
         if other.__class__ is not Fraction:
             return other if other is TOO_LONG else Fraction(self.field, self._top * other, self.bottom)
+        if len(self._top) * len(other._top) > self.field.most_work:
+            return TOO_LONG
         bottom = self.bottom or other.bottom
         if self.bottom and other.bottom:
             bottom = dict(bottom)
@@ -166,6 +171,8 @@ class Fraction:
             return half * half * self if exponent % 2 else half * half
         if not self.reduced():
             raise NotSmooth("it divides by zero")
+        if 5 * len(self.top) ** 2 > self.field.most_work:
+            return TOO_LONG
         content, factors = self.factored()
         result = self.field.number(content**exponent)
         for key, power in factors.items():

@@ -1,8 +1,11 @@
 """Writing the logarithms in a log-density as a statistician would."""
 
-import sympy
-from sympy import Add, Expr, Mul, S, log, loggamma, sqrt
+from collections.abc import Mapping
 
+import sympy
+from sympy import Add, Expr, Mul, S, Symbol, log, loggamma, sqrt
+
+from symasym.algebra.balls import ball, to_ball
 from symasym.algebra.special import Phi, log_besseli, log_besselk, log_Phi
 
 _NAMED_LOGARITHMS = {
@@ -24,6 +27,19 @@ def name_logarithms(expr: Expr) -> Expr:
     Factors of unknown sign stay together, so that θ/sin θ keeps its removable singularity.
     """
     return expr.replace(lambda node: isinstance(node, log), lambda node: _logarithm(node.args[0]))
+
+
+def join_vanishing_logarithms(expr: Expr, point: Mapping[Symbol, Expr]) -> Expr:
+    """Write log θ − log sin θ as one logarithm at θ = 0, where only their sum has a value."""
+    joined, others = [], []
+    for term in Add.make_args(expr):
+        weight, call = term.as_coeff_Mul()
+        vanishes = isinstance(call, log) and weight.is_Integer and point.keys() >= call.free_symbols
+        if vanishes and ball(call.args[0], {symbol: to_ball(value) for symbol, value in point.items()}) == 0:
+            joined.append(call.args[0] ** weight)
+        else:
+            others.append(term)
+    return Add(*others, log(Mul(*joined))) if len(joined) > 1 else expr
 
 
 def _logarithm(argument: Expr) -> Expr:

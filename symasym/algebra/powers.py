@@ -70,12 +70,10 @@ class Powers:
 
     def exp(self, exponent: Fraction, shown: Expr | None = None) -> Any:
         field, result = self.field, self.field.one
-        for coefficient, monomial in (
-            terms(exponent.reduced().top) if not exponent.bottom and shown is None else ()
-        ):
+        for coefficient, monomial in () if exponent.reduced().bottom else terms(exponent.top):
             if len(monomial) == 1 and monomial[0][1] == 1 and monomial[0][0] in self._argument_of:
                 result *= self.rational_power(self._argument_of[monomial[0][0]], coefficient)
-                exponent -= field.product(dict(monomial)) * coefficient
+                exponent, shown = exponent - field.product(dict(monomial)) * coefficient, None
         bottom = exponent.key()[1]
         vector = {(monomial, bottom): coefficient for coefficient, monomial in terms(exponent.top)}
         found = self._exponentials.combination(vector)

@@ -9,13 +9,12 @@ from typing import Any
 import mpmath
 import sympy
 from sympy import Expr, Function, S, exp, pi, sqrt
-from sympy.core.function import ArgumentIndexError
 
-from symasym.errors import ModelError
+from symasym.algebra.partials import partial_derivative
 
 
 class Special(Function):
-    """A function that is differentiable in its last argument and has a plain SymPy form."""
+    """A function with a closed-form derivative by its last argument, and a plain SymPy form."""
 
     def plain(self) -> Expr:
         """The same value in SymPy's own functions."""
@@ -26,9 +25,7 @@ class Special(Function):
         raise NotImplementedError
 
     def fdiff(self, argindex: int = 1) -> Expr:
-        if argindex != len(self.args):
-            raise ArgumentIndexError(self, argindex)
-        return self.slope()
+        return self.slope() if argindex == len(self.args) else partial_derivative(self, argindex - 1)
 
     def _eval_evalf(self, prec: int) -> Expr | None:
         return self.plain().evalf(mpmath.libmp.prec_to_dps(prec) + 1) if self.is_number else None
@@ -228,8 +225,3 @@ def plain(expr: Expr) -> Expr:
         lambda node: isinstance(node, Special) and not isinstance(node, Phi | hyp1f1 | hyp2f1),
         lambda node: node.plain(),
     )
-
-
-def partial_derivative(call: Expr, place: int) -> Expr:
-    """The derivative of a function by an argument for which it has no closed form."""
-    raise ModelError(f"{call.func.__name__} has no derivative in closed form by its argument {place + 1}")

@@ -13,8 +13,9 @@ from sympy import Dummy, Expr, Pow, S, Symbol
 from sympy.core.function import ArgumentIndexError
 
 from symasym.algebra.domain import Domain, NotSmooth, Value, interpret
+from symasym.algebra.partials import partial_derivative
 from symasym.algebra.series import Series, is_absent
-from symasym.algebra.special import besseli_ratio, log_besseli, partial_derivative, plain
+from symasym.algebra.special import besseli_ratio, log_besseli, plain
 
 __all__ = ["Domain", "SeriesDomain", "derivative_table", "derivatives", "taylor"]
 
@@ -68,6 +69,8 @@ class SeriesDomain:
 
     def expand(self, function: Any, args: Sequence[Series]) -> Series:
         """The series of a function about the values of its arguments."""
+        if function in (sympy.floor, sympy.ceiling, sympy.DiracDelta) and args[0].high > 0:
+            raise NotSmooth(f"{function.__name__} has jumps")
         if function is sympy.sign:
             return self.choose(args[0], self.constant(S.One), self.constant(S.NegativeOne))
         pattern = tuple(
@@ -112,6 +115,8 @@ def _describe(function: Any) -> str:
 def _slope(function: Any, pattern: tuple[Expr, ...], place: int) -> Expr:
     """The derivative of a function by one of its arguments."""
     call = function(*pattern, evaluate=False)
+    if function is sympy.LambertW:
+        return sympy.exp(-call) / (1 + call)  # SymPy's form divides by the argument
     try:
         found = call.fdiff(place + 1)
     except ArgumentIndexError:

@@ -57,7 +57,7 @@ def grid(low: float, high: float, centres: Iterable[float] = ()) -> list[float]:
     }
     if high - low < inf:
         points |= {low + (high - low) * (k + 0.5137) / 16 for k in range(16)}
-    return sorted(point for point in points if low < point < high)
+    return sorted(point for point in points - anchors if low < point < high)
 
 
 def _sign(value: Ball) -> int | None:

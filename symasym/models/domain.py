@@ -20,7 +20,9 @@ from symasym.models.model import Model
 _POSITIVE_LAST_ARGUMENT = (sympy.log, sympy.loggamma, sympy.besselk, sympy.bessely, log_besselk)
 
 
-def real_range(model: Model, symbol: Symbol, values: Mapping[Symbol, Any] | None = None) -> Bounds:
+def real_range(
+    model: Model, symbol: Symbol, values: Mapping[Symbol, Any] | None = None, near: Expr = S.Zero
+) -> Bounds:
     """The given range of `symbol`, cut down to an interval on which the log-density is real.
 
     The ends are numbers. A condition that also involves other names, such as y > θ, counts only if
@@ -41,7 +43,7 @@ def real_range(model: Model, symbol: Symbol, values: Mapping[Symbol, Any] | None
         return low, high
     with precision(128):
         pieces = _real_pieces(conditions, symbol, low, high, join=symbol == model.variable)
-        anchor = model.at.get(symbol, model.start.get(symbol, S.Zero))
+        anchor = model.at.get(symbol, model.start.get(symbol, near))
         centre = _float(anchor) if anchor.is_number else 0.0
     if not pieces:
         raise ModelError(f"the log-density is not real for any {symbol} in its range")
@@ -152,10 +154,10 @@ def _edges(condition: Expr, symbol: Symbol, low: float, high: float) -> Iterator
             function = evaluator(base, [symbol])
             found = sorted(crossings(function, grid(low, high)), key=lambda one: abs(to_float(one.left)))
             # A periodic factor has no end of them; the piece that is chosen is near zero.
-            yield from (_exact(refine(function, crossing)) for crossing in found[:8])
+            yield from (recognise(refine(function, crossing)) for crossing in found[:8])
 
 
-def _exact(point: Ball) -> Expr:
+def recognise(point: Ball) -> Expr:
     """A short fraction, or multiple of π, that the point equals to 30 digits; or else those digits."""
     mantissa, exponent = map(int, point.mid().man_exp())
     value = mantissa * S(2) ** exponent

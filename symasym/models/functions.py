@@ -7,6 +7,7 @@ import sympy
 from sympy import Add, Expr, Mul, Pow, S, Tuple
 
 from symasym.algebra import special
+from symasym.algebra.partials import PREFIX, partials_of
 from symasym.algebra.root import root
 from symasym.errors import ModelError
 from symasym.models.limits import build
@@ -64,6 +65,8 @@ def _root(*args: Expr) -> Expr:
 
 def _hyper(top: Any, bottom: Any, z: Expr) -> Expr:
     top, bottom = (part if isinstance(part, Tuple) else Tuple(part) for part in (top, bottom))
+    if not all(isinstance(arg, Expr) for arg in (*top, *bottom, z)):
+        raise ModelError("write hyper([a, ...], [b, ...], z)")
     named = {(1, 1): special.hyp1f1, (2, 1): special.hyp2f1}.get((len(top), len(bottom)))
     return build(named, [*top, *bottom, z]) if named else build(sympy.hyper, [top, bottom, z])
 
@@ -129,5 +132,14 @@ FUNCTIONS: dict[str, Signature] = {
     "Derivative": _of(sympy.Derivative, *range(2, 6), plain=False),
     "Subs": _of(sympy.Subs, 3, plain=False),
     "Integral": _of(sympy.Integral, 2, plain=False),
+}
+_WITH_ORDERS = "besseli besselj besselk bessely lowergamma uppergamma betainc betainc_regularized expint zeta"
+FUNCTIONS |= {
+    PREFIX + function.__name__: _of(partials_of(function), 2 * max(function._nargs))
+    for function in (
+        *(getattr(sympy, name) for name in f"{_WITH_ORDERS} polygamma polylog marcumq".split()),
+        *special.Special.__subclasses__(),
+    )
+    if max(function._nargs) > 1
 }
 FUNCTIONS |= {synonym: FUNCTIONS[name] for synonym, name in _SYNONYMS.items()}

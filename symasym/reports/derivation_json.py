@@ -37,6 +37,7 @@ def derivation_json(expansion: Expansion, results: Results) -> dict[str, Any]:
             for step in expansion.steps
         ],
         "results": {title: named(section) for title, section in results.quantities().items()},
+        "exactly": results.exactly,
         "checks": [asdict(check) for check in dict.fromkeys((*expansion.checks, *results.checks))],
     }
     return {

@@ -83,6 +83,8 @@ class _Page:
         self.distribution_function()
         for title, quantities in results.quantities().items() if results else ():
             self.section(title[0].upper() + title[1:], quantities)
+        if results and results.notes:
+            self.blocks.append(list(results.notes))
         checks = dict.fromkeys((*expansion.checks, *(results.checks if results else ())))
         self.blocks.append(
             ["Checks", *(f"  {'ok' if one.holds else 'FAILED'}: {one.claim}" for one in checks)]
@@ -112,10 +114,8 @@ class _Page:
         x, t, y = expansion.symbols["x"], expansion.symbols["t"], expansion.y
         series = expansion.canonical.cdf_series
         shown = max(k for k in range(series.order + 1) if len(series[k]) <= _MOST_TERMS)
-        lines = [
-            "Distribution function",
-            f"  F({x}; {t}) = Phi({x} - {t}) + pdf({x} - {t})*({' + '.join(f'Q{k}' for k in range(1, series.order + 1))})",
-        ]
+        terms = " + ".join(f"Q{k}" for k in range(1, series.order + 1))
+        lines = ["Distribution function", f"  F({x}; {t}) = Phi({x} - {t}) + pdf({x} - {t})*({terms})"]
         lines += self.equations(
             (f"Q{k}", term) for k, term in enumerate(expansion.orders(series.truncated(shown))) if k
         )

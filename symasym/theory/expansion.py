@@ -1,4 +1,4 @@
-"""A model's derivation, from its raw array to its distribution function. Each part is built when first read."""
+"""A model's derivation, from raw array to distribution function. Each part is built when first read."""
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -8,6 +8,7 @@ from typing import Any, get_args
 from sympy import Add, Expr, Mul, Rational, S, Symbol, log, sign, sqrt
 
 from symasym.algebra import polynomials
+from symasym.algebra.definitions import is_long, node_count
 from symasym.algebra.fractions import TOO_LONG
 from symasym.algebra.graded import Graded
 from symasym.algebra.special import Phi, normal_density
@@ -19,7 +20,7 @@ from symasym.theory.large_n import LargeN
 from symasym.theory.point import find_point
 from symasym.theory.raw_array import GenericArray, RawArray
 from symasym.theory.records import Check, Form, Index, Step, invariant_names
-from symasym.theory.tables import Tables, is_long
+from symasym.theory.tables import Tables
 
 LOWEST_DEGREE, HIGHEST_DEGREE = 3, 12
 
@@ -34,7 +35,8 @@ def check_request(model: Model | None, degree: int, form: Form) -> None:
         or not LOWEST_DEGREE <= degree <= HIGHEST_DEGREE
     ):
         raise UsageError(
-            f"the degree must be a whole number from {LOWEST_DEGREE} to the limit of {HIGHEST_DEGREE}, not {degree!r}"
+            f"the degree must be a whole number from {LOWEST_DEGREE} to the limit of {HIGHEST_DEGREE}, "
+            f"not {degree!r}"
         )
     if form not in get_args(Form):
         raise UsageError(f"the form must be exponential or location, not {form!r}")
@@ -124,7 +126,10 @@ class Expansion:
     @cached_property
     def direction(self) -> Expr:
         """The sign of a₁₁: 1 where x increases with y, and −1 where Pr(Y ≤ y) is 1 − F."""
-        return self.field.apply(sign, [self.field.constant(self.slope)]).expression()
+        slope = self.field.constant(self.slope)
+        ways = slope, slope / self.field.constant(self.information)
+        signs = (self.field.apply(sign, [way]) for way in ways)
+        return min((found.expression() for found in signs if found is not TOO_LONG), key=node_count)
 
     @cached_property
     def _values(self) -> dict[str, Expr]:
@@ -168,7 +173,7 @@ class Expansion:
 
     @cached_property
     def invariant_expansions(self) -> dict[str, Expr]:
-        """For a model that names n, its invariants in powers of n^(−1/2). Empty where they cannot be found."""
+        """For a model that names n, its invariants in powers of n^(−1/2), where they can be found."""
         return self._large_n.expansions() if self._large_n else {}
 
     @cached_property

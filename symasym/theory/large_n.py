@@ -57,7 +57,7 @@ class LargeN:
             self._invariants[name] = self._steps.invariant(i, j).shifted(2 - i - j)
 
     def _point(self) -> list[Series]:
-        """(θ⁰, y⁰) as series: a closed form expanded, or the limit's point with a correction at each order."""
+        """(θ⁰, y⁰) as series: a closed form expanded, or the limit's point corrected at each order."""
         equation, model = self._equation, self.model
         theta, y = equation.theta, equation.y
         with precision(128):

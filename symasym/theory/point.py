@@ -11,14 +11,14 @@ from math import ceil, floor, log10
 from sympy import Add, Expr, Mul, Pow, Rational, S, Symbol
 
 from symasym.algebra.balls import Values, evaluator, precision, settle, to_ball, to_float
-from symasym.algebra.definitions import Definitions
+from symasym.algebra.definitions import Definitions, node_count
 from symasym.algebra.domain import NotSmooth
-from symasym.algebra.equations import Solutions, solve, vanishing_factors
+from symasym.algebra.equations import Solutions, solve
 from symasym.algebra.exact import ExactField
 from symasym.algebra.root import root
 from symasym.algebra.zeros import Ball
 from symasym.errors import ModelError
-from symasym.models.domain import _exact as recognise
+from symasym.models.domain import recognise
 from symasym.models.limits import substitute
 from symasym.models.model import Model
 from symasym.models.printer import write_expression
@@ -138,7 +138,7 @@ def _solve(equation: ScoreEquation) -> tuple[Expr | None, Witness, Ball]:
 
 def _is_solution(equation: ScoreEquation, candidate: Expr, witness: Witness, value: Ball) -> bool:
     values = Values(witness)
-    if not abs(values.ball(candidate) - value) <= 1e-20 * abs(value) + 1e-60:
+    if not abs(values.ball(candidate) - value) <= 1e-12 * abs(value) + 1e-60:
         return False
     score = evaluator(equation.expression, [equation.unknown, *witness])
     residual = settle(lambda: score(values.ball(candidate), *map(values.ball, witness)), 1)
@@ -157,9 +157,7 @@ def _why_no_maximum(equation: ScoreEquation, others: list[tuple[Witness, Ball]])
         )
     low, high = map(write_expression, equation.range_of(unknown))
     if unknown == y:
-        return (
-            f"{theta} = {write_expression(equation.given)} is not the estimate at any {y} in ({low}, {high})"
-        )
+        return f"there is no {y} in ({low}, {high}) that has its estimate{where}"
     moves = any(end.has(theta) for end in equation.model.bounds(y))
     return (
         f"the likelihood{where} has no maximum inside the range ({low}, {high}) of {theta}: "
@@ -211,7 +209,7 @@ def _without_fixed_signs(equation: ScoreEquation) -> Expr:
     kept = field.product({key: power for key, power in factors.items() if signs[key] is None})
     for key, power in factors.items():
         content *= (signs[key] or 1) ** abs(power)
-    return (kept * (1 if content > 0 else -1)).expression()
+    return min((kept * (1 if content > 0 else -1)).expression(), equation.expression, key=node_count)
 
 
 def _free_of(symbol: Symbol, score: Expr, unknown: Symbol) -> Expr | None:
@@ -223,7 +221,7 @@ def _free_of(symbol: Symbol, score: Expr, unknown: Symbol) -> Expr | None:
         return None
     parts = Mul.make_args(value.expression())
     kept = Mul(*(part for part in parts if part.has(unknown) or not part.has(symbol)))
-    return None if kept.has(symbol) or not vanishing_factors(value, unknown) else kept
+    return None if kept.has(symbol) else kept if score.has(symbol) else score
 
 
 def _bracket(score: Expr, unknown: Symbol, value: Ball, witness: Witness) -> Iterable[Expr]:

@@ -10,7 +10,6 @@ from sympy import Dummy, Expr, S, Symbol
 from symasym.algebra.balls import settle, to_float
 from symasym.algebra.definitions import Definitions
 from symasym.algebra.domain import NotSmooth, interpret
-from symasym.algebra.equations import vanishing_factors
 from symasym.algebra.exact import ExactField, NamingField
 from symasym.algebra.fractions import TOO_LONG, Fraction
 from symasym.algebra.polynomials import Polynomial
@@ -19,10 +18,10 @@ from symasym.errors import ModelError
 from symasym.models.printer import write_expression
 from symasym.theory.point import Point
 
-LONGEST_KEPT = 600
+LONGEST_KEPT = 400
 """Closed forms are given up beyond this many terms."""
-_LONGEST_WRITTEN = 60
-_LONGEST_UNNAMED = 12
+_LONGEST_WRITTEN = 40
+_LONGEST_UNNAMED = 8
 
 
 class GenericArray:
@@ -52,6 +51,7 @@ class RawArray:
         self._symbols = point.equation.theta, point.equation.y
         self._at = self._coordinates(self.field)
         self._direction = self.field.generator(Dummy("u"))
+        self.field.variables = {*self._symbols, self._direction.expression()}
         over = SeriesDomain(self.field)
         # Along the line (θ, y) = (θ⁰ + uε, y⁰ + ε), the coefficient of ε^k holds every entry of degree k.
         line = over.variable(self._at[0], self._direction), over.variable(self._at[1])
@@ -118,9 +118,11 @@ class RawArray:
     def _written(self, i: int, j: int) -> Expr:
         """The entry as an expression: in closed form, or where that is long, in named parts."""
         value = self.entry(i, j)
+        if value is not TOO_LONG and self.field.is_zero(value):
+            return S.Zero
         if value is TOO_LONG or value.size() > _LONGEST_WRITTEN:
             value = self._smoothly(lambda: self._in_named_parts(i, j))
-        return S.Zero if value.field.is_zero(value) else value.expression()
+        return value.expression()
 
     def _score_relation(self) -> tuple[str, list[Fraction]] | None:
         """A generator, and the polynomial in it that the score equation makes zero.
@@ -130,8 +132,8 @@ class RawArray:
         field, score = self.field, self._diagonal(1)[1]
         if score is TOO_LONG or not score.reduced():
             return None
-        for key in vanishing_factors(score, self.point.solved):
-            if field.at_witness(field.factor(key)).is_zero():
+        for key, power in score.factored()[1].items():
+            if power > 0 and field.at_witness(field.factor(key)).is_zero():
                 equations = [
                     (name, field.coefficients(field.factor(key), name))
                     for name in field.names_in(field.factor(key))
@@ -191,7 +193,5 @@ class RawArray:
                 f"a20 = {shown(self.written(2, 0))} is not negative"
             )
         if at_witness(self.written(1, 1)).is_zero():
-            raise ModelError(
-                f"a11 = 0 at {self._where()}: the estimate of {theta} does not move with {y} there"
-            )
+            raise ModelError(f"a11 = 0 at {self._where()}: the estimate does not move with {y} there")
         self.field.assume_positive(-self.entry(2, 0))

@@ -7,6 +7,7 @@ from typing import Any
 from sympy import Add, Expr, Rational, S, Symbol, exp, pi, sqrt
 
 from symasym.algebra import polynomials
+from symasym.algebra.definitions import is_long
 from symasym.algebra.fractions import TOO_LONG
 from symasym.algebra.graded import Graded
 from symasym.algebra.polynomials import Polynomial
@@ -21,7 +22,6 @@ from symasym.theory.matching_prior import matching_prior
 from symasym.theory.records import Check, Form
 from symasym.theory.statistics import Statistics, statistics
 from symasym.theory.symbols import THIRD_ORDER_DEGREE, in_powers_of_n, ring_of
-from symasym.theory.tables import is_long
 from symasym.theory.tangent import tangent
 
 _LONGEST_CLOSED_FORM = 24

@@ -5,13 +5,14 @@ from functools import cached_property
 from random import Random
 
 from flint import arb
-from sympy import Dummy, Expr, Rational, Symbol
+from sympy import Add, Dummy, Expr, Rational, Symbol
 
 from symasym.algebra.balls import Balls, Values, evaluator, to_ball, to_float
+from symasym.algebra.definitions import node_count
 from symasym.algebra.domain import NotSmooth
 from symasym.algebra.exact import ExactField
 from symasym.algebra.fractions import Fraction
-from symasym.algebra.logarithms import name_logarithms
+from symasym.algebra.logarithms import join_vanishing_logarithms, name_logarithms
 from symasym.algebra.taylor import derivative_table, taylor
 from symasym.algebra.zeros import Ball, crossings, grid, is_pole, refine
 from symasym.errors import ModelError
@@ -32,7 +33,7 @@ class ScoreEquation:
 
     def __init__(self, model: Model) -> None:
         self.model, self.y, self.theta = model, model.variable, model.parameters[0]
-        self.log_density = name_logarithms(model.fixed_log_density)
+        self.log_density = join_vanishing_logarithms(name_logarithms(model.fixed_log_density), model.at)
         only_theta = self.theta in model.at and self.y not in model.at
         self.known, self.unknown = (self.theta, self.y) if only_theta else (self.y, self.theta)
         self.given = model.at.get(self.known, self.known)
@@ -59,22 +60,30 @@ class ScoreEquation:
                 field.assume_between(value, *(substitute(end, values) for end in ends))
 
     @cached_property
-    def exact(self) -> Fraction | None:
-        """The score as a function of the unknown. None for a density in pieces."""
+    def _terms(self) -> list[Fraction] | None:
+        """The score of each term of the log-density. None for a density in pieces."""
         field, values = ExactField(), {self.known: self.given}
         self.tell_ranges(field, values)
         at = [field.constant(values.get(symbol, symbol)) for symbol in (self.theta, self.y)]
         try:
-            return derivative_table(self.log_density, (self.theta, self.y), at, field)(1, 0)
-        except NotSmooth:
-            raise
+            terms = [term for term in Add.make_args(self.log_density) if term.has(self.theta)]
+            return [derivative_table(term, (self.theta, self.y), at, field)(1, 0) for term in terms]
         except ModelError:
             return None
 
     @cached_property
+    def exact(self) -> Fraction | None:
+        """The score as a function of the unknown."""
+        return sum(self._terms[1:], self._terms[0]) if self._terms else None
+
+    @cached_property
     def expression(self) -> Expr:
-        if self.exact is not None:
-            return self.exact.expression()
+        """The score over a common denominator or term by term, whichever is shorter."""
+        if self.exact is not None and self._terms is not None:
+            by_terms = Add(*(term.expression() for term in self._terms))
+            return (
+                by_terms if self.exact.size() > 50 else min(self.exact.expression(), by_terms, key=node_count)
+            )
         real = {symbol: Dummy(real=True) for symbol in self.log_density.free_symbols}
         score = substitute(self.log_density, real).diff(real[self.theta])
         return substitute(
@@ -101,7 +110,9 @@ class ScoreEquation:
 
     def bounds(self, witness: Witness) -> tuple[float, float]:
         given = substitute(self.given, witness)
-        low, high = real_range(self.model, self.unknown, {**witness, self.known: given})
+        is_unbounded = all(end.is_infinite for end in self.range_of(self.unknown))  # as a location is
+        values = {**witness, self.known: given}
+        low, high = real_range(self.model, self.unknown, values, given if is_unbounded else Rational(0))
         return to_float(to_ball(low)), to_float(to_ball(high))
 
     def shape_at(self, witness: Witness, solution: Ball) -> tuple[Ball, Ball] | None:
@@ -126,9 +137,11 @@ class ScoreEquation:
         centres = [self.given, self.model.start.get(self.unknown, self.given)]
         centres += [value for value in self.model.at.values() if value.is_number and abs(value) > 10]
         points = grid(*self.bounds(witness), (to_float(Values(witness).ball(centre)) for centre in centres))
-        ranked = []
+        ranked, given = [], Values(witness).ball(self.given)
         # A periodic score has no end of them.
-        for crossing in sorted(crossings(score, points), key=lambda one: abs(one.left))[:12]:
+        for crossing in sorted(
+            crossings(score, points), key=lambda one: min(abs(one.left), abs(one.left - given))
+        )[:12]:
             solution = refine(score, crossing).mid()
             height, curvature = self.shape_at(witness, solution) or (
                 arb(0),
@@ -138,6 +151,7 @@ class ScoreEquation:
                 is_maximum = crossing.falling if self.unknown == self.theta else curvature < 0
                 level = float(f"{to_float(height):.12g}") if self.unknown == self.theta else 0
                 size = float(f"{abs(to_float(solution)):.12g}")
-                order = (size, solution < 0) if self.unknown == self.theta else (solution < 0, size)
+                is_apart = not abs(solution - given) < 1e-20 * abs(given)
+                order = (is_apart, size, solution < 0) if self.unknown == self.theta else (solution < 0, size)
                 ranked.append(((not is_maximum, -level, *order), solution))
         return [solution for _, solution in sorted(ranked, key=lambda pair: pair[0])]

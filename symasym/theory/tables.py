@@ -4,9 +4,10 @@ from collections.abc import Callable
 from functools import cache, cached_property
 from typing import Any
 
-from sympy import Expr, Pow, Rational, S, preorder_traversal, sqrt
+from sympy import Expr, Pow, Rational, S, sqrt
 
 from symasym.algebra.balls import settle
+from symasym.algebra.definitions import is_long
 from symasym.algebra.exact import ExactField
 from symasym.algebra.fractions import TOO_LONG
 from symasym.theory.raw_array import LONGEST_KEPT, GenericArray, RawArray
@@ -26,10 +27,7 @@ _LETTERS = {
 }
 _LONGEST_ENTRY, _LONGEST_INVARIANT = 8, 30
 """In terms."""
-
-
-def is_long(expr: Expr, most_nodes: int) -> bool:
-    return any(count >= most_nodes for count, _ in enumerate(preorder_traversal(expr)))
+_NODES_A_TERM = 6
 
 
 class Tables:
@@ -56,7 +54,8 @@ class Tables:
         value = self.raw.reduce(value)
         if value is TOO_LONG or len(value.top) > (LONGEST_KEPT if self.is_generic else longest):
             return None
-        return S.Zero if self.field.is_zero(value) else value.expression()
+        expr = S.Zero if self.field.is_zero(value) else value.expression()
+        return None if not self.is_generic and is_long(expr, _NODES_A_TERM * longest) else expr
 
     def _closed_entry(self, table: str, place: Place) -> Expr | None:
         value = getattr(self._closed, table)(*place)
@@ -108,4 +107,6 @@ class Tables:
             return closed
         chained = self._chain.invariant(i, j)
         expr = chained.field.sum_of_terms(chained.top)
+        if j == 0:  # α_i is −b_i0, and the formula says more than the name
+            expr = expr.xreplace(self.definitions.meanings)
         return S.Zero if settle(lambda: self.definitions.at_witness(expr), 1).is_zero() else expr * power
