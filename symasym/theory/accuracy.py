@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from flint import arb
@@ -12,18 +13,23 @@ from symasym.algebra.special import Phi
 from symasym.algebra.taylor import derivatives
 from symasym.algebra.zeros import Ball
 from symasym.errors import ModelError
+from symasym.models.domain import point_inside
+from symasym.models.limits import substitute
 from symasym.models.model import Model
 from symasym.models.quadrature import Distribution
 from symasym.theory import steps
 from symasym.theory.accuracy_likelihood import BITS, SPARE_BITS, Interval, Likelihood, zero_towards
 from symasym.theory.bounded import bounded_correction
 from symasym.theory.canonical import canonical
+from symasym.theory.expansion import Expansion
 from symasym.theory.likelihood_root import likelihood_root
 from symasym.theory.symbols import THIRD_ORDER_DEGREE, expanded, n, r, t
 
 ROOTS = (-3, -2.5, -2, -1.5, -1, -0.5, 0.5, 1, 1.5, 2, 2.5, 3)
 """The values of r at which tail areas are compared."""
 RATE_ROOTS = (-2, 2)
+USUAL_SIZE = 10
+"""The n of the comparison, where the model leaves it free."""
 GROWTH = 4
 """The rate is measured at n, and at n times this and its square."""
 RESOLUTION = 1e-11
@@ -59,6 +65,48 @@ class Rates:
     """Of log error against log n, over the last two n. NaN where the error is too small to measure."""
 
 
+@dataclass(frozen=True)
+class Comparison:
+    """What a report shows. `obstacle` says why there are no exact areas, where there are none."""
+
+    n: Expr
+    accuracy: Accuracy | None = None
+    rates: Rates | None = None
+    obstacle: str = ""
+
+
+def compare(expansion: Expansion) -> Comparison | None:
+    """The errors at a derivation's point, if that and every constant but n are numbers."""
+    model, book = expansion.model, expansion.field.definitions
+    if model is None:
+        return None
+    free = model.fixed_log_density.free_symbols - {expansion.theta, expansion.y}
+    if free.union(*map(book.free_symbols, expansion.point.values())) - ({n} if expansion.names_n else set()):
+        return None
+    size = S.One  # for any other n, a log-density that does not name it is known only up to a function of y
+    if expansion.names_n:
+        low, high = model.bounds(n)
+        is_inside = low.is_number and high.is_number and low < USUAL_SIZE < high
+        size = model.at.get(n, S(USUAL_SIZE) if is_inside else point_inside(low, high))
+    with precision(BITS):
+        theta, y = (to_float(book.at_witness(value)) for value in expansion.point.values())
+    try:
+        model = _with_size(model, size) if expansion.names_n else model
+        found = accuracy(model, expansion.degree, theta, y)
+    except ModelError as error:
+        return Comparison(size, obstacle=str(error))
+    with suppress(ModelError):  # the range of n may end, or the point leave its own range
+        if expansion.names_n:
+            return Comparison(size, found, rates(model, expansion.degree, theta, y, found))
+    return Comparison(size, found)
+
+
+def _with_size(model: Model, size: Expr) -> Model:
+    return model.replace(
+        at={key: substitute(value, {n: size}) for key, value in model.at.items()} | {n: size}
+    )
+
+
 def accuracy(model: Model, degree: int, theta: float, y: float, roots: Sequence[float] = ROOTS) -> Accuracy:
     """The errors for a model whose constants are fixed. (θ, y) is near its expansion point."""
     with precision(BITS):
@@ -79,7 +127,7 @@ def rates(model: Model, degree: int, theta: float, y: float, first: Accuracy) ->
     """How the errors fall as n grows from its value in the model, whose errors are `first`."""
     worst = {model.at[n]: _worst(first)}
     for size in (model.at[n] * GROWTH, model.at[n] * GROWTH**2):
-        larger = model.replace(at={**model.at, n: size})
+        larger = _with_size(model, size)
         worst[size] = _worst(accuracy(larger, degree, theta, y, RATE_ROOTS))
     *_, before, last = worst.values()
     slopes = {

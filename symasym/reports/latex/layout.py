@@ -1,11 +1,14 @@
 """Displayed formulas that fit the page: long sums are broken, and long pieces are named and defined once."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import count
+from math import inf
 from typing import NamedTuple
 
 from sympy import Basic, Expr, S
 
+from symasym.algebra.definitions import is_long
 from symasym.reports.latex.measure import width
 from symasym.reports.latex.terms import Factor, Sum, Term, arrange
 from symasym.reports.latex.typeset import Printer, split_fraction
@@ -17,6 +20,9 @@ PAPER_WIDTH = 33.0
 """A width that fits the text of LaTeX's standard classes."""
 INDENT = 3.0
 COLUMN_GAP = 1.0
+WIDEST_REPEATED = 5.0
+MOST_NODES = 5000
+MOST_NAMED_OMISSIONS = 4
 LINES_IN_ONE_DISPLAY = 200  # amsmath holds a whole display in memory
 
 
@@ -47,16 +53,48 @@ class Sheet:
         """From here on, write `tex` for the expression."""
         self._names[expr] = tex
 
-    def lines_needed(self, expr: Expr) -> float:
-        return width(self.line(expr)) / (0.75 * self.room)
-
     def display(self, equations: Iterable[Sequence], end: str = ".") -> str:
         """Displayed equations (left, right[, after[, relation]]), then the definitions of new names."""
-        rows = [Equation(*equation) for equation in equations]
-        broken = [
-            self._broken(row, arrange(S(row.right)) if row.right not in self._names else None) for row in rows
-        ]
+        rows = [Equation(left, S(right), *rest) for left, right, *rest in equations]
+        self._introduce([row.right for row in rows])
+        broken = [self._broken(row) for row in rows]
         return self._aligned(rows, broken, "," if self._undefined else end) + self._definitions(end)
+
+    def listing(self, equations: Iterable[Sequence], budget: float = 20, end: str = ".") -> str:
+        """Like `display`, for as many equations as fit in that many lines. The others are named as left out.
+
+        A right side of None is known to be too long.
+        """
+        shown, omitted = self.within(equations, budget)
+        if not omitted:
+            return self.display(shown, end)
+        *others, last = [f"${left}$" for left in omitted[:MOST_NAMED_OMISSIONS]]
+        if len(omitted) > MOST_NAMED_OMISSIONS:
+            others, last = [*others, last], "the rest"
+        names = f"{', '.join(others)} and {last} are" if others else f"{last} is"
+        return (
+            f"{self.display(shown, ',')}\nand {names} too long to print{end}"
+            if shown
+            else f"{names} too long to print{end}"
+        )
+
+    def within(self, equations: Iterable[Sequence], budget: float) -> tuple[list[Sequence], list[str]]:
+        """The equations that fit in that many lines, and the left sides of those that do not."""
+        shown: list[Sequence] = []
+        omitted, counted = [], set()
+        for equation in equations:
+            left, right = equation[:2]
+            parts = (
+                [] if right is None else [S(right), *(p for p in self._pending(S(right)) if p not in counted)]
+            )
+            needed = sum(map(self._lines_needed, parts)) if parts else inf
+            if needed <= budget:
+                shown.append(equation)
+                counted.update(parts[1:])
+                budget -= needed
+            else:
+                omitted.append(left)
+        return shown, omitted
 
     def array(
         self,
@@ -66,34 +104,75 @@ class Sheet:
         end: str = ".",
     ) -> str:
         """A triangular array with the marked entries shaded. Entries too wide for it follow it, by name."""
-        cells = {(i, j): self.line(entry) for i, row in enumerate(rows) for j, entry in enumerate(row)}
-        listed = []
+        entries = {(i, j): entry for i, row in enumerate(rows) for j, entry in enumerate(row)}
+        names = {place: entry_name(letter, place) for place in entries}
+        cells = self.cells({place: self.line(entry) for place, entry in entries.items()}, names)
+        listed = [
+            (cell, entries[place]) for place, cell in cells.items() if cell != self.line(entries[place])
+        ]
+        return self.matrix(cells, marked, listed, end)
+
+    def cells(self, full: Mapping[Index, str], short: Mapping[Index, str]) -> dict[Index, str]:
+        """The full cells, with the widest replaced by their short forms until the array fits."""
+        cells = dict(full)
         for place in sorted(cells, key=lambda place: -width(cells[place])):
-            if _matrix_width(cells) <= self.room:
-                break
-            cells[place] = entry_name(letter, place)
-            listed.append(place)
-        equations = [(cells[i, j], rows[i][j]) for i, j in sorted(listed)]
+            if _matrix_width(cells) > self.room and width(short[place]) < width(cells[place]):
+                cells[place] = short[place]
+        return cells
+
+    def matrix(
+        self, cells: Mapping[Index, str], marked: Collection[Index], listed: Sequence[Sequence], end: str
+    ) -> str:
         shaded = {
             place: f"\\symasymchanged{{{tex}}}" if place in marked else tex for place, tex in cells.items()
         }
-        shown = f"\\[\n{self._scaled(matrix(shaded), _matrix_width(cells))}{',' if listed else end}\n\\]"
-        return f"{shown}\nwith\n{self.display(equations, end)}" if listed else shown
+        shown = f"\\[\n{self._scaled(bracketed(shaded), _matrix_width(cells))}{',' if listed else end}\n\\]"
+        return f"{shown}\nwith\n{self.display(listed, end)}" if listed else shown
+
+    def _lines_needed(self, expr: Expr) -> float:
+        return inf if is_long(expr, MOST_NODES) else (4 + width(self.line(expr))) / (0.75 * self.room)
+
+    def _pending(self, expr: Expr) -> list[Expr]:
+        """The meanings of the symbols in `expr` that have yet to be defined. A plain sheet has none."""
+        return []
+
+    def _meaning(self, piece: Expr) -> Expr:
+        return piece
+
+    def _introduce(self, exprs: list[Expr]) -> None:
+        """Name each long function value that comes several times."""
+        found = Counter(part for expr in exprs for part in self._calls(expr))
+        for call, times in found.items():
+            if times >= 3 and width(self.line(call)) > WIDEST_REPEATED:
+                self._give_name(call)
+
+    def _calls(self, expr: Basic) -> Iterator[Expr]:
+        if expr not in self._names:
+            for argument in expr.args:
+                yield from self._calls(argument)
+            if expr.is_Function and isinstance(expr, Expr):
+                yield expr
+
+    def _give_name(self, piece: Expr) -> None:
+        self._names[piece] = next(self._fresh_names)
+        self._undefined.append(piece)
 
     def _definitions(self, end: str) -> str:
         rows, broken = [], []
         while self._undefined:
             piece = self._undefined.pop(0)
             name = self._names.pop(piece)
-            rows.append(Equation(name, piece))
-            broken.append(self._broken(rows[-1], arrange(piece)))
+            rows.append(Equation(name, self._meaning(piece)))
+            broken.append(self._broken(rows[-1]))
             self._names[piece] = name
         return f"\nwhere\n{self._aligned(rows, broken, end)}" if rows else ""
 
-    def _broken(self, row: Equation, terms: Sum | None) -> list[str]:
+    def _broken(self, row: Equation) -> list[str]:
         """The right side in fragments, between which a line may break."""
         room = self.room - min(width(row.left), self.room / 4) - INDENT - 2
-        fragments = [self.line(row.right)] if terms is None else self._sum(terms, room)
+        fragments = (
+            [self.line(row.right)] if row.right in self._names else self._sum(arrange(row.right), room)
+        )
         return [*fragments, row.after] if row.after else fragments
 
     def _sum(self, terms: Sum, room: float) -> list[str]:
@@ -137,9 +216,7 @@ class Sheet:
             parts = [part for factor in factors for side in factor for part in self._nameable(side, room)]
             if not parts:
                 return
-            widest = max(parts, key=lambda part: width(self.line(part)))
-            self._names[widest] = next(self._fresh_names)
-            self._undefined.append(widest)
+            self._give_name(max(parts, key=lambda part: width(self.line(part))))
 
     def _nameable(self, expr: Basic | Sum, room: float) -> list[Expr]:
         """The outermost sums and products in an expression that a name would shorten."""
@@ -209,7 +286,7 @@ def entry_name(letter: str, place: Index) -> str:
     return f"{letter}_{{{place[0]}{',' * (max(place) > 9)}{place[1]}}}"
 
 
-def matrix(cells: dict[Index, str]) -> str:
+def bracketed(cells: Mapping[Index, str]) -> str:
     """A triangular array of math-mode cells, in brackets."""
     rows, columns = (1 + max(place[k] for place in cells) for k in (0, 1))
     lines = [
@@ -220,7 +297,7 @@ def matrix(cells: dict[Index, str]) -> str:
     return f"\\left(\\begin{{array}}{{{'c' * columns}}}\n{body}{lines[-1]}\n\\end{{array}}\\right)"
 
 
-def _matrix_width(cells: dict[Index, str]) -> float:
+def _matrix_width(cells: Mapping[Index, str]) -> float:
     columns = {j for _, j in cells}
     widths = (max(width(tex) for (_, j), tex in cells.items() if j == column) for column in columns)
     return sum(widths) + (COLUMN_GAP + 0.3) * len(columns) + 2.5

@@ -103,7 +103,9 @@ def _term_rank(term: Term) -> tuple[Any, ...]:
     degree = sum(
         power for (base, _), (_, power) in zip(term.factors, powers, strict=True) if base in VARIABLES
     )
-    return degree, [*powers, ((9,), 0)]
+    # A change of coordinates is written in rising powers of the standardised coordinate.
+    rising = sum(p.p for base, p in term.factors if p.is_Integer and base.is_Symbol and "_tilde" in base.name)
+    return rising, degree, [*powers, ((9,), 0)]
 
 
 @lru_cache(maxsize=4096)

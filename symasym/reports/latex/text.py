@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import cache
+from itertools import groupby
 
 from sympy import Symbol
 
@@ -44,6 +45,7 @@ ACCENTS = dict(
 MARKS = {"hat": r"\hat", "tilde": r"\tilde", "bar": r"\bar"}
 COMBINING_MARKS = {"\u0302": r"\hat", "\u0303": r"\tilde", "\u0304": r"\bar"}
 LONGEST_UNBROKEN_WORD = 16
+WORD = re.compile(r"(a|[A-Za-z][A-Za-z'–-]+)[,.:;]?")
 
 
 class Notation(Symbol):
@@ -106,3 +108,22 @@ def _name_part(part: str) -> str:
     if part.isascii() and (len(part) == 1 or part.isdigit()):
         return part
     return f"\\textup{{{escape(part)}}}"
+
+
+def claim(text: str) -> str:
+    """One of the product's own sentences, with the mathematics in it, such as γ_ij or n^(−1/2), set as such."""
+    runs = groupby(text.split(), key=lambda word: bool(WORD.fullmatch(word)))
+    return " ".join(
+        escape(" ".join(run)) if is_prose else _mathematics(" ".join(run)) for is_prose, run in runs
+    )
+
+
+def _mathematics(text: str) -> str:
+    body = text.rstrip(",.:")
+    marked = re.findall("(.)([\u0300-\u036f]*)", unicodedata.normalize("NFD", body))
+    tex = "".join(
+        _character(base, marks).removeprefix("\\ensuremath") if base in SIGNS else base
+        for base, marks in marked
+    )
+    tex = re.sub(r"\^\((.*?)\)", r"^{\1}", re.sub(r"_([A-Za-z0-9]+)", r"_{\1}", tex)).replace("*", "^*")
+    return f"${tex.replace('{-}', '-')}${text[len(body) :]}"

@@ -1,0 +1,135 @@
+"""The formulas of one model, in the report's notation."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from sympy import Expr, Float, Rational, S, Symbol
+
+from symasym.reports.latex.layout import Sheet, entry_name
+from symasym.reports.latex.text import Notation, escape, symbol_name
+from symasym.reports.latex.typeset import number
+from symasym.theory.expansion import Expansion
+from symasym.theory.symbols import n
+
+TABLES = {"a": "a", "s": r"\tilde{a}", "b": "b", "c": "c"}
+"""The letters of the arrays, in the derivation and in the report."""
+RESERVED = re.compile(
+    r"([abcejnqrtuxBFU]|\\(beta|gamma|phi|varphi|pi|Phi|ell))(_.*)?|\\alpha_.*|(y|\\theta)_\{0\}"
+)
+"""What the report's own symbols look like."""
+
+
+class ModelSheet(Sheet):
+    """A sheet that knows a derivation's named quantities, and defines each where it is first used."""
+
+    def __init__(self, expansion: Expansion, room: float) -> None:
+        super().__init__(room)
+        self.expansion, self._book = expansion, expansion.field.definitions
+        self._size = S.One if expansion.names_n else expansion.n
+        self.renamed: dict[str, str] = {}
+        """{a name as typed: the LaTeX that stands for it}, where the usual one would not do."""
+        model = expansion.model
+        constants = (
+            [] if model is None else [s for s in model.names if s not in (expansion.theta, expansion.y)]
+        )
+        taken = {symbol_name(symbol.name) for symbol in constants}
+        self.theta = self._coordinate(expansion.theta, r"\theta", taken | {symbol_name(expansion.y.name)})
+        self.y = self._coordinate(expansion.y, "y", taken | {self.theta})
+        self.theta0, self.y0 = f"{self.theta}_{{0}}", f"{self.y}_{{0}}"
+        for symbol in constants:
+            tex = symbol_name(symbol.name)
+            if symbol != n and (RESERVED.fullmatch(tex) or tex in (self.theta, self.y, self.theta0, self.y0)):
+                self._rename(symbol, f"\\textsf{{\\upshape {escape(symbol.name)}}}")
+        for value, tex in zip(expansion.point.values(), (self.theta0, self.y0), strict=True):
+            if value.is_Symbol and value not in constants and value not in self._names:
+                self.name(value, tex)
+        self._name_rest_of_point(constants)
+        for name, symbol in (*expansion.symbols.items(), ("n", expansion.n)):
+            if symbol.is_Symbol and symbol not in constants:
+                self.name(symbol, symbol_name(name))
+
+    def _coordinate(self, symbol: Symbol, usual: str, taken: set[str]) -> str:
+        """A coordinate keeps its own letter if that is a plain one, which can take a subscript and a tilde."""
+        tex = symbol_name(symbol.name)
+        if not re.fullmatch(r"\\?[A-Za-z]+", tex) or RESERVED.fullmatch(tex):
+            tex = next(letter for letter in (usual, r"\vartheta", "v", "w", usual) if letter not in taken)
+            self._rename(symbol, tex)
+        return tex
+
+    def _rename(self, symbol: Symbol, tex: str) -> None:
+        self.name(symbol, tex)
+        self.renamed[symbol.name] = tex
+
+    def _name_rest_of_point(self, constants: list[Symbol]) -> None:
+        """The constant z₀ of a point such as θ₀ = y₀ + z₀."""
+        for value in self.expansion.point.values():
+            for symbol in value.free_symbols - {*constants, *self._names}:
+                self.name(symbol, symbol_name(symbol.name))
+
+    def translate(self, expr: Expr) -> Expr:
+        """Write the derivation's names for entries, which leave out the powers of n, as the report's entries."""
+        entries = {
+            symbol: self._entry(symbol) for symbol in expr.free_symbols if symbol in self._book.meanings
+        }
+        return expr.xreplace({symbol: entry for symbol, entry in entries.items() if entry is not None})
+
+    def _entry(self, symbol: Symbol) -> Expr | None:
+        if found := re.fullmatch(r"([asbc])_(\d+)_(\d+)", symbol.name):
+            i, j = int(found[2]), int(found[3])
+            power = -1 if found[1] == "a" else Rational(i + j - 2, 2)
+            return Notation(entry_name(TABLES[found[1]], (i, j))) * self._size**power
+        if found := re.fullmatch(r"[tx]_(\d+)", symbol.name):
+            return Notation(symbol_name(symbol.name)) * self._size ** Rational(int(found[1]) - 1, 2)
+        return Notation(r"\hat{\jmath}") / self._size if symbol.name == "j_hat" else None
+
+    def closed(self, expr: Expr) -> Expr | None:
+        """The expression in the model's own terms. None if it is known only through other entries."""
+        own = [
+            symbol for symbol in expr.free_symbols if symbol in self._book.meanings and self._entry(symbol)
+        ]
+        if len(own) == 1:
+            expr = expr.xreplace({own[0]: self._book.meanings[own[0]]})
+        return None if any(map(self._entry, self._book.needed_by([expr]))) else expr
+
+    def decimal(self, expr: Expr, digits: int = 4) -> Expr | None:
+        """The expression as a rounded number times its power of n, if it is one."""
+        coefficient, power = (expr, S.One) if self.expansion.names_n else expr.as_independent(n, as_Add=False)
+        value = self.expansion.value(coefficient) if power == 1 or power.as_base_exp()[0] == n else None
+        return None if value is None else Float(f"{value:.{digits}g}") * power
+
+    def valued(self, left: str, expr: Expr, shown: Expr | None = None) -> tuple[str, Expr, str]:
+        """An equation, followed by the value of `expr` unless that is plain or depends on a symbol."""
+        value = self.expansion.value(expr)
+        is_plain = value is None or (expr.is_Rational and expr.q < 100)
+        return left, expr if shown is None else shown, "" if is_plain else f"\\approx {number(value)}"
+
+    def display(self, equations: Iterable[Sequence], end: str = ".") -> str:
+        return super().display(
+            [(left, self.translate(S(right)), *rest) for left, right, *rest in equations], end
+        )
+
+    def is_self_contained(self, expr: Expr) -> bool:
+        """Whether the expression uses no name that has yet to be defined."""
+        return not self._new_symbols(expr)
+
+    def _new_symbols(self, expr: Expr) -> list[Symbol]:
+        needed, found = set(expr.free_symbols), []
+        for symbol, meaning in reversed(self._book.meanings.items()):
+            if symbol in needed and symbol not in self._names and self._entry(symbol) is None:
+                needed |= meaning.free_symbols
+                found.append(symbol)
+        return found[::-1]
+
+    def _pending(self, expr: Expr) -> list[Expr]:
+        return [self._book.meanings[symbol] for symbol in self._new_symbols(expr)]
+
+    def _meaning(self, piece: Expr) -> Expr:
+        return self.translate(self._book.meanings.get(piece, piece))
+
+    def _introduce(self, exprs: list[Expr]) -> None:
+        meanings = []
+        for expr in exprs:
+            meanings += self._pending(expr)
+            for symbol in self._new_symbols(expr):
+                self._give_name(symbol)
+        super()._introduce([*exprs, *meanings])
