@@ -4,11 +4,10 @@ import json
 from argparse import Namespace
 from dataclasses import asdict
 
-from symasym.cli.options import model_options
-from symasym.reports.quantities import quantity
-
 from symasym.api.moments import moments
+from symasym.cli.options import model_options
 from symasym.models.printer import write_expression
+from symasym.reports.quantities import quantity
 from symasym.theory.sample_moments import SampleMoments
 
 _MEANINGS = "E r = a/sqrt(n), var r = 1 + b/n, E r^2 = 1 + bartlett/n, and the estimate is off by bias/n."

@@ -95,8 +95,9 @@ class Family:
                 raise ModelError(
                     f"{self!r} has no argument {key}; {suggestion(key, map(str, self.arguments))}"
                 )
-            if given.setdefault(Symbol(key), value) is not value:
+            if Symbol(key) in given:
                 raise ModelError(f"{key} is given twice to {self!r}")
+            given[Symbol(key)] = value
         return given
 
     def model(

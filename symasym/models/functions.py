@@ -105,7 +105,7 @@ _SYNONYMS = {
 
 FUNCTIONS: dict[str, Signature] = {
     **{name: _of(getattr(sympy, name)) for name in _SYMPY_NAMES.split()},
-    **{function.__name__: _of(function) for function in special.Special.__subclasses__()},
+    **{f.__name__: _of(f) for f in special.Special.__subclasses__() if f.__module__ == special.__name__},
     "log": Signature(_log, (1, 2)),
     "log2": Signature(lambda z: _log(z, S(2)), (1,)),
     "log10": Signature(lambda z: _log(z, S(10)), (1,)),

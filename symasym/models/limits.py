@@ -9,9 +9,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import sympy
+from mpmath.libmp import NoConvergence
 from sympy import Add, Basic, Expr, Mul, Pow, Rational, S
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
+from symasym.algebra.balls import evaluate
+from symasym.algebra.special import hyp1f1, hyp2f1
 from symasym.errors import ModelError
 
 MAX_CHARACTERS = 1_000_000
@@ -21,11 +24,24 @@ MAX_MODEL_SIZE = 10_000
 """Names, numbers and operations in a log-density, once its named parts are written out."""
 MAX_FACTORIAL = 1000
 MAX_SPECIAL_ARGUMENT = 10**15
+MAX_ORDER = 100
+"""For the functions that SymPy evaluates by long sums."""
+_SLOW_IN_ORDER = (sympy.polygamma, sympy.expint)
+_SLOW_MODULES = ("polynomials", "zeta_functions", "elliptic_integrals")
 
 # Above this, SymPy's closed forms at whole numbers are long sums or huge integers: the call is kept.
 _LONGEST_CLOSED_FORM = 20
 _FACTORIALS = (sympy.gamma, sympy.factorial, sympy.factorial2, sympy.binomial, sympy.rf, sympy.ff)
 _COMPLEX_PARTS = (sympy.re, sympy.im, sympy.arg, sympy.conjugate)
+_SYMPY_REFUSALS = (
+    TypeError,
+    ValueError,
+    ArithmeticError,
+    AttributeError,
+    LookupError,
+    NotImplementedError,
+    NoConvergence,
+)
 _TOO_LARGE = f"this number is past the limit of {MAX_DIGITS} digits"
 
 
@@ -35,12 +51,12 @@ def build(function: Callable[..., Any], args: Sequence[Basic]) -> Any:
         result = _apply(function, args)
     except ModelError:
         raise
-    except (TypeError, ValueError, ArithmeticError, AttributeError, NotImplementedError) as error:
+    except _SYMPY_REFUSALS as error:
         raise ModelError("this is not defined for these arguments") from error
     parts = [factor for term in Add.make_args(result) for factor in Mul.make_args(term)]
     if S.NaN in parts or S.ComplexInfinity in parts or isinstance(result, sympy.AccumBounds):
         raise ModelError("this has no value: it divides by zero or meets a pole")
-    if any(_digits(part) > MAX_DIGITS for part in parts if part.is_Rational):
+    if any(_digits(part) >= MAX_DIGITS for part in parts if part.is_Rational):
         raise ModelError(_TOO_LARGE)
     return result
 
@@ -108,6 +124,16 @@ def _special(function: Any, args: Sequence[Any]) -> Expr:
         )
     if largest > MAX_SPECIAL_ARGUMENT:
         raise ModelError(f"an argument of {function.__name__} is past the limit of 10^15")
+    if function.__module__.endswith(_SLOW_MODULES) or function in _SLOW_IN_ORDER:
+        orders = [arg for arg in (args[:1] if function in _SLOW_IN_ORDER else args) if arg.is_number]
+        if any(arg.is_infinite or _magnitude(arg) > MAX_ORDER for arg in orders):
+            raise ModelError(f"a number in {function.__name__} is past its limit of {MAX_ORDER}")
+    # mpmath can take for ever over such a number, where FLINT gives up quickly.
+    is_costly = len(sizes) == len(args) and (largest > MAX_FACTORIAL or function in (hyp1f1, hyp2f1))
+    if is_costly and evaluate(function(*args, evaluate=False), 5) is None:
+        raise ModelError(
+            "this is not a real number, or its arguments are past the limit of what can be computed"
+        )
     coefficients = [number for arg in args for number in arg.atoms(Rational)]
     is_sympys = function.__module__.startswith("sympy.") and function not in (sympy.hyper, sympy.meijerg)
     if is_sympys and any(max(abs(c.p), c.q) > _LONGEST_CLOSED_FORM for c in coefficients):
@@ -123,7 +149,10 @@ def _check_power(base: Expr, exponent: Expr) -> None:
     # Powers pass into products, and into other powers.
     for factor in Mul.make_args(base):
         inner, power = factor.as_base_exp()
-        if inner is S.Exp1:
+        if isinstance(inner, sympy.Piecewise):
+            for piece in inner.args:
+                _check_power(piece.expr, power * exponent)
+        elif inner is S.Exp1:
             _check_exponential(power * exponent)
         elif inner.is_number and (total := power * exponent).is_number:
             size = _digits(inner) if inner.is_Rational else abs(math.log10(_magnitude(inner) or 1))
@@ -175,5 +204,7 @@ def _digits(number: Expr) -> float:
 
 def _magnitude(number: Expr) -> float:
     """|number| roughly, kept inside the range of floats; 0 for infinity, which costs nothing to build."""
-    size = abs(number if number.is_Rational else number.evalf(5))
+    if number.is_Rational:
+        return float(min(abs(number), S(1e300)))
+    size = abs(number.evalf(5)) if number.has(S.ImaginaryUnit) else abs(evaluate(number, 5) or S.Zero)
     return float(min(size, S(1e300))) if size.is_Number and size.is_finite else 0.0

@@ -175,7 +175,10 @@ class Distribution:
             if log_density < -1e3:
                 return [arb(0)] * (1 + len(exprs))
             raise Divergence(len(exprs))
-        return [density, *(density * value.mid() for value in values)]
+        terms = [density, *(density * value.mid() for value in values)]
+        if log_density < -1e4 and any(abs(term) > 1 for term in terms):
+            raise Divergence(len(exprs))  # it outgrows the density, which is about to be taken as zero
+        return terms
 
     def _log_density(
         self, point: Callable[[], Ball], is_accurate: Callable[[dict[Expr, Ball]], bool]

@@ -104,6 +104,13 @@ def test_python_is_never_run(tmp_path):
         "sin(exp(exp(exp(100))))",
         "12^(999999999/10^9)",
         "*".join(["10^2000"] * 2000),
+        "chebyshevu(1e14, 17)",
+        "expm1(polygamma(1e14, 17))",
+        "dirichlet_eta(1e14, pi)^2",
+        "jacobi(17, y, inf, inf)",
+        "Piecewise((17, pi >= a), (y, True))^1e14",
+        "1/hyp1f1(1e14, 0, pi)",
+        "y*expint(1e14, 2)",
         "9" * 5000,
         "(" * 5000 + "y" + ")" * 5000,
         "y^" * 5000 + "y",
@@ -117,9 +124,7 @@ def test_limits_are_named(text):
         read_expression(text)
 
 
-@pytest.mark.parametrize(
-    "text", ["loggamma(10^9)", "polygamma(0, 10^9)", "lowergamma(10^6, y)", "zeta(10^6)"]
-)
+@pytest.mark.parametrize("text", ["loggamma(10^9)", "polygamma(0, 10^9)", "lowergamma(10^6, y)"])
 def test_large_arguments_stay_as_written(text):
     assert read_expression(text).func.__name__ == text.partition("(")[0]
 
