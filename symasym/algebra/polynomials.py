@@ -1,7 +1,8 @@
 """Polynomials on FLINT in named generators, and the ways out of FLINT."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cmp_to_key
+from math import prod
 from typing import Any, TypeAlias
 
 from flint import fmpq, fmpq_mpoly_ctx
@@ -99,6 +100,18 @@ def exchange(polynomial: Polynomial, one: str, other: str) -> Polynomial:
     """`polynomial` with two generators exchanged."""
     context, swap = polynomial.context(), {one: other, other: one}
     return polynomial.compose(*(generator(polynomial, swap.get(name, name)) for name in context.names()))
+
+
+def evaluate(polynomial: Polynomial, value: Callable[[str], Any], number: Callable[[Any], Any]) -> Any:
+    """`polynomial` in another arithmetic, given the value there of a generator and of a rational number."""
+    base = cache(value)
+    power = cache(
+        lambda name, exponent: base(name) * power(name, exponent - 1) if exponent > 1 else base(name)
+    )
+    products = (
+        prod((power(*factor) for factor in monomial), start=number(c)) for c, monomial in terms(polynomial)
+    )
+    return sum(products, number(0))
 
 
 def substitute(polynomial: Polynomial, values: Mapping[str, Expr], ring: Ring) -> Expr:

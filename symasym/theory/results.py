@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
+from flint import arb
 from sympy import Add, Expr, Rational, S, Symbol, exp, pi, sqrt
 
 from symasym.algebra import polynomials
 from symasym.algebra.definitions import is_long
+from symasym.algebra.balls import settle
 from symasym.algebra.fractions import TOO_LONG
 from symasym.algebra.graded import Graded
 from symasym.algebra.polynomials import Polynomial
@@ -21,7 +23,7 @@ from symasym.theory.location_parameter import Location, location
 from symasym.theory.matching_prior import matching_prior
 from symasym.theory.records import Check, Form
 from symasym.theory.statistics import Statistics, statistics
-from symasym.theory.symbols import THIRD_ORDER_DEGREE, in_powers_of_n, ring_of
+from symasym.theory.symbols import THIRD_ORDER_DEGREE, in_powers_of_n
 from symasym.theory.tangent import tangent
 
 _LONGEST_CLOSED_FORM = 24
@@ -179,7 +181,7 @@ class Results:
 
     def _in_powers(self, polynomial: Polynomial, name: str, form: Form) -> Expr:
         """A polynomial in one variable and the invariants of either form, for this model."""
-        polynomial = polynomial.project_to_context(ring_of(self.expansion.degree).context)
+        polynomial = polynomial.project_to_context(self.canonical.ring.context)
         if form != self.expansion.form:
             polynomial = self.conversion.convert(polynomial)
         parts = enumerate(polynomials.coefficients(polynomial, name))
@@ -187,25 +189,24 @@ class Results:
 
     def _value(self, polynomial: Polynomial) -> Expr:
         """A polynomial in this form's invariants: in closed form where that is short, else in their names."""
-        expansion, field = self.expansion, self.expansion.field
-        if expansion.model is not None:
-            total = field.zero
-            for coefficient, monomial in polynomials.terms(polynomial):
-                term = field.number(coefficient)
-                for name, exponent in monomial:
-                    term *= self._power(name, exponent)
-                total += term
-            total = expansion.raw_array.reduce(total)
-            if field.is_zero(total):
-                return S.Zero
-            if total is not TOO_LONG and total.size() <= _LONGEST_CLOSED_FORM:
-                return total.expression()
-        return polynomials.substitute(polynomial, self._names, ring_of(expansion.degree))
+        expansion, field, ring = self.expansion, self.expansion.field, self.canonical.ring
+        polynomial = polynomial.project_to_context(ring.context)
+        if expansion.model is None:
+            return ring.expression(polynomial)
+        exact = expansion.raw_array.reduce(polynomials.evaluate(polynomial, self._exact, field.number))
+        if exact is not TOO_LONG and exact.size() <= _LONGEST_CLOSED_FORM:
+            return S.Zero if field.is_zero(exact) else exact.expression()
+        if settle(lambda: polynomials.evaluate(polynomial, self._at_witness, arb), 1).is_zero():
+            return S.Zero
+        return polynomials.substitute(polynomial, self._names, ring)
+
+    def _exact(self, name: str) -> Any:
+        value = self.expansion.invariants[name]
+        return self.expansion.field.constant(self._names[name] if is_long(value, 150) else value)
+
+    def _at_witness(self, name: str) -> Any:
+        return self.expansion.field.definitions.at_witness(self.expansion.invariants[name])
 
     @cached_property
     def _names(self) -> dict[str, Expr]:
         return {name: self.expansion.substitute(Symbol(name)) for name in self.expansion.invariants}
-
-    def _power(self, name: str, exponent: int) -> Any:
-        value = self.expansion.invariants[name]
-        return self.expansion.field.constant(self._names[name] if is_long(value, 150) else value) ** exponent

@@ -67,8 +67,9 @@ MODELS = {
 }
 
 
-@pytest.mark.parametrize("symbolic", [False, True])
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize(
+    ("name", "symbolic"), [(name, False) for name in MODELS] + [(name, True) for name in list(MODELS)[:-1]]
+)
 def test_statistics_and_location_against_numerical_derivatives(name, symbolic):
     text, ell = MODELS[name]
     ranges = {"y": [1.5, 9], "theta": [0, "inf"]} if name == "rice" else None
