@@ -56,7 +56,10 @@ def no_maximum(likelihood: Likelihood, ascent: Ascent, start: np.ndarray) -> Sym
             + NO_RSTAR
         )
     if ascent.converged[0]:
-        return DataError(f"the information is singular at the maximum, {where}, so r* does not apply")
+        return DataError(
+            f"the information is singular at the highest point found, {where}, so r* does not apply. "
+            "If there may be a higher one, give --start"
+        )
     return DataError(f"the fit did not converge; it stopped at {where}. Give --start, or a --range")
 
 
@@ -126,7 +129,7 @@ def _escapes(likelihood: Likelihood, ascent: Ascent, start: np.ndarray) -> list[
     )
     limited = likelihood.coordinates.limited
     extreme = np.zeros(likelihood.size)
-    extreme[limited] = np.where(np.abs(point[limited]) > 12, point[limited], 0)
+    extreme[limited] = np.where(np.abs(point - start)[limited] > 12, (point - start)[limited], 0)
     weakest = _axes(ascent.surface.information[0])[1][:, 0]
     for direction in ascent.step[0], weakest, -weakest, point - start, point, extreme:
         if not direction.any():

@@ -1,7 +1,7 @@
 """The log-likelihood and its derivatives, assembled from one row's kernels, at a batch of points."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, pairwise
 
 import numpy as np
 from sympy import Add
@@ -29,7 +29,7 @@ class Likelihood:
         )
         self._pairs = list(combinations_with_replacement(range(len(self.designs)), 2))
         edges = np.cumsum([0, *(len(design.parameters) for design in self.designs)])
-        self._blocks = [slice(*ends) for ends in zip(edges, edges[1:], strict=False)]
+        self._blocks = [slice(*ends) for ends in pairwise(edges)]
         self._order = np.concatenate([design.parameters for design in self.designs])
         self._spread = np.eye(self.size)[self._order]
         self._is_in_order = np.array_equal(self._order, range(self.size))

@@ -49,7 +49,7 @@ def find_maximum(likelihood: Likelihood) -> Maximum:
     row = likelihood.row
     is_nonlinear = len(row.slots) > 2 or (len(row.slots) == 2 and row.covariates and not row.discrete)
     if not found.modes or (is_nonlinear and not search.given.all()):
-        found.climb(search.others(12 if likelihood.count * likelihood.size < SEARCH_CELLS else 2))
+        found.climb(search.others(24 if likelihood.count * likelihood.size < SEARCH_CELLS else 2))
     if not found.modes:
         raise no_maximum(likelihood, found.best_failure(), start)
     searched = 0

@@ -22,7 +22,7 @@ TOLERANCE = 1e-7
 def integrated_directions(row: RowModel, arguments: Sequence[np.ndarray]) -> np.ndarray:
     """Slots by rows. `arguments` are those of the row's kernels, at the estimate."""
     table = np.array(np.broadcast_arrays(*arguments))
-    spread = table[0].std() or np.abs(table[0]).max() or 1.0
+    spread = np.median(np.abs(table[0] - np.median(table[0]))) or np.abs(table[0]).max() or 1.0
     firsts = range(0, table.shape[1], ROWS_AT_ONCE)
     parts = (table[:, first : first + ROWS_AT_ONCE] for first in progress(firsts, "V by quadrature"))
     return np.hstack([_directions(row, part, spread, check=not index) for index, part in enumerate(parts)])
@@ -36,7 +36,8 @@ def _directions(row: RowModel, table: np.ndarray, spread: float, check: bool) ->
             result[:, rows] = tail.integral(rows)[0]
     agree = np.isfinite(result).all()
     if check and agree:
-        central = np.argsort(np.abs(np.log(lower.mass / upper.mass)))[:ROWS_CHECKED]
+        imbalance = np.abs(np.log(lower.mass / upper.mass))
+        central = np.argsort(imbalance)[: np.clip((imbalance < 4).sum(), 1, ROWS_CHECKED)]
         (below, size), (above, other_size) = lower.integral(central), upper.integral(central)
         agree = (np.abs(below - above) <= 1e-4 * (size + other_size)).all()
     if not agree:

@@ -40,6 +40,10 @@ class RowModel:
     def holes(self) -> tuple[Hole, ...]:
         return find_holes(kernel((self.log_density,), self.arguments), len(self.arguments), len(self.slots))
 
+    def with_slots(self, expr: Expr) -> Expr:
+        """The terms that depend on the parameters."""
+        return Add(*(term for term in Add.make_args(expr) if term.has(*self.slots)))
+
     def outputs(self, *exprs: Expr) -> Function:
         return reduce(Bridged, self.holes, kernel(exprs, self.arguments))
 

@@ -10,6 +10,7 @@ MAGNITUDES = 10 ** np.arange(-8, 8.5, 0.5)
 GRID = np.concatenate([[0], MAGNITUDES, -MAGNITUDES, [0.6, -0.6, 1.6, -1.6]])
 ROWS_SAMPLED = 2000
 SWEEPS = 4
+GUESSES = 64
 
 Move = tuple[list[int], np.ndarray]
 """Some coordinates, and the values to try for them together."""
@@ -29,7 +30,8 @@ class StartSearch:
                 np.where(self.given, problem.start, coordinates.parameters(plain))
             )
         self.plain = plain[0]
-        self.moves = _moves(likelihood)
+        columns = [*_targets(problem.response), *problem.covariates[:8]]
+        self.moves = _moves(likelihood, np.concatenate([GRID, *map(_suggested, columns)]))
 
     def first(self) -> np.ndarray:
         """The best start that keeps to the values given, if any does."""
@@ -37,7 +39,7 @@ class StartSearch:
         if self._undefined_rows(point).size:
             point = self._sweep(point, self.moves, every_row=True)
         if self._undefined_rows(point).size:
-            point = min([point, *self.others()], key=lambda start: self._undefined_rows(start).size)
+            point = min([point, *self.others(8)], key=lambda start: self._undefined_rows(start).size)
         if (rows := self._undefined_rows(point)).size:
             problem = self.likelihood.problem
             raise DataError(
@@ -47,33 +49,45 @@ class StartSearch:
             )
         return point
 
-    def others(self, count: int = 12) -> np.ndarray:
-        """Starts from other first guesses and other orders, for models in which one sweep can be trapped."""
-        random, points = np.random.default_rng(0), []
-        for _ in range(count):
-            point = self.plain * random.choice([1, -1, 0.1, 0.5, 2], len(self.plain))
-            for indices, values in self.moves:
-                if random.random() < 0.3:
-                    point[indices] = values[random.integers(len(values))]
-            points.append(self._sweep(point, [self.moves[i] for i in random.permutation(len(self.moves))]))
+    def others(self, count: int) -> np.ndarray:
+        """Starts for models in which one sweep can be trapped, or can run to a spike of the likelihood.
+
+        Each is the best of some guesses that the data suggest, then swept. They vary in how greedy that is.
+        """
+        random, problem = np.random.default_rng(0), self.likelihood.problem
+        levels = np.concatenate(
+            [[1, -1, 0.5, 2] * 4, *map(_suggested, [problem.response, *problem.covariates[:8]])]
+        )
+        likely, points = _moves(self.likelihood, np.outer(levels, [1, 1, 1, 0.4, 1.7, 3, 5]).ravel()), []
+        for attempt in range(count):
+            guesses = np.tile(self.plain, (GUESSES, 1))
+            for indices, values in likely:
+                guesses[:, indices] = values[random.integers(len(values), size=GUESSES)]
+            point = guesses[self._best(guesses[: 3 if attempt % 4 == 2 else None], False)]
+            order = random.permutation(len(self.moves))[: (1, None, 0, None)[attempt % 4]]
+            points.append(self._sweep(point, [self.moves[index] for index in order]))
         return np.array(points)
 
     def _undefined_rows(self, point: np.ndarray) -> np.ndarray:
         return np.flatnonzero(~np.isfinite(self.likelihood.rows(point[None])[0]))
 
     def _sweep(self, point: np.ndarray, moves: list[Move], every_row: bool = False) -> np.ndarray:
-        rows = slice(None, None, 1 if every_row else 1 + self.likelihood.count // ROWS_SAMPLED)
         unchanged = 0
         for indices, values in moves * SWEEPS:
-            trials = np.tile(point, (len(values) + 1, 1))
+            trials = point[None].repeat(len(values) + 1, axis=0)
             trials[1:, indices] = values
-            parts = self.likelihood.batches(trials) if every_row else [trials]
-            undefined, totals = np.concatenate([self._scores(part, rows) for part in parts], axis=1)
-            best = np.lexsort((-totals, undefined))[0]
+            best = self._best(trials, every_row)
             point, unchanged = trials[best], 1 if best else unchanged + 1
             if unchanged == len(moves):
                 break
         return point
+
+    def _best(self, trials: np.ndarray, every_row: bool) -> int:
+        """The trial with the fewest undefined rows, and then the highest likelihood."""
+        rows = slice(None, None, 1 if every_row else 1 + self.likelihood.count // ROWS_SAMPLED)
+        parts = self.likelihood.batches(trials) if every_row else [trials]
+        undefined, totals = np.concatenate([self._scores(part, rows) for part in parts], axis=1)
+        return np.lexsort((-totals, undefined))[0]
 
     def _scores(self, trials: np.ndarray, rows: slice) -> tuple[np.ndarray, np.ndarray]:
         values = self.likelihood.rows(trials, rows)
@@ -81,21 +95,22 @@ class StartSearch:
         return (~finite).sum(axis=1), values.sum(axis=1, where=finite)
 
 
-def _moves(likelihood: Likelihood) -> list[Move]:
-    problem, coordinates = likelihood.problem, likelihood.coordinates
-    y = problem.response
-    targets = [y, np.log(np.maximum(y, y[y > 0].min() / 2))] if y.min() >= 0 < y.max() else [y]
-    levels = np.concatenate([GRID, *map(_suggested, [*targets, *problem.covariates[:8]])])
+def _targets(y: np.ndarray) -> list[np.ndarray]:
+    return [y, np.log(np.maximum(y, y[y > 0].min() / 2))] if y.min() >= 0 < y.max() else [y]
+
+
+def _moves(likelihood: Likelihood, levels: np.ndarray) -> list[Move]:
+    coordinates, y = likelihood.coordinates, likelihood.problem.response
+    wanted = np.array([np.ones(len(y)), *_targets(y)])
     moves: list[Move] = []
     for design in likelihood.designs:
         own, columns = design.parameters, design.columns
         # A linear predictor is tried as a constant, and as the regression of y or log y on its columns.
-        wanted = np.array([np.ones(len(y)), *targets])
         constant, *fitted = np.linalg.lstsq(columns @ columns.T, columns @ wanted.T, rcond=None)[0].T
         values = np.vstack([levels[:, None] * constant, fitted, np.negative(fitted)])
         for place, index in enumerate(own):
             values[:, place] = coordinates.unbounded(values[:, place], index)
-        if np.isin(own, coordinates.limited).any():
+        if np.isfinite([coordinates.low[own], coordinates.high[own]]).any():
             values = np.vstack([values, np.arange(-6.0, 7)[:, None] * np.ones(len(own))])
         moves.append((own, values[np.isfinite(values).all(axis=1)]))
     return moves
@@ -108,5 +123,7 @@ def _suggested(column: np.ndarray) -> np.ndarray:
     quantiles = ordered[np.linspace(0, len(ordered) - 1, 7).round().astype(int)[1:-1]]
     sizes = np.array([centre, spread, spread**2])
     ends = [ordered[0] - spread, ordered[-1] + spread]
-    values = np.concatenate([quantiles + spread / 97, ends, sizes, 1 / sizes, np.log(sizes), -np.log(sizes)])
+    values = np.concatenate(
+        [quantiles + spread / 97, ends, sizes, sizes / 10, 1 / sizes, np.log(sizes), -np.log(sizes)]
+    )
     return values[np.isfinite(values)]

@@ -34,7 +34,7 @@ class Tangent:
         self.closed = closed_directions(row)
         self.is_expectation = row.discrete and None in self.closed
         summand = row.log_density if self.is_expectation else derivative(row.log_density, row.variable)
-        self.summand = summand.as_independent(*row.slots, as_Add=True)[1]
+        self.summand = row.with_slots(summand)
         self._outputs = row.outputs(*row.derivatives(self.summand, 1))
         self.at_estimate = likelihood.coordinates.bounded(mode.point[None])[0]
         slots = (slot[0] for slot in likelihood.slots(self.at_estimate))
