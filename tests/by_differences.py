@@ -1,4 +1,4 @@
-"""The invariants by high-precision numerical differentiation and series reversion. It shares no product code."""
+"""The invariants by numerical differentiation and series reversion, with none of the product's code."""
 
 from math import factorial
 

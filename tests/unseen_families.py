@@ -7,7 +7,7 @@ import scipy.stats
 
 @dataclass(frozen=True)
 class Typed:
-    """`density` is that of scipy.stats.`name`. `shapes` gives its arguments, with "theta" for the parameter."""
+    """The density of scipy.stats.`name`. `shapes` gives its arguments, with "theta" for the parameter."""
 
     name: str
     density: str
@@ -77,7 +77,8 @@ UNSEEN = [
     ),
     Typed(
         "f",
-        "dfd^(dfd/2)*theta^(theta/2)*y^(theta/2 - 1)/((dfd + theta*y)^((theta + dfd)/2)*beta(theta/2, dfd/2))",
+        "dfd^(dfd/2)*theta^(theta/2)*y^(theta/2 - 1)"
+        "/((dfd + theta*y)^((theta + dfd)/2)*beta(theta/2, dfd/2))",
         {"dfn": T, "dfd": 9},
         0.3,
         POSITIVE,
@@ -182,7 +183,8 @@ UNSEEN = [
     ),
     Typed(
         "norminvgauss",
-        "a*besselk(1, a*sqrt(1 + (y - theta)^2))/(pi*sqrt(1 + (y - theta)^2))*exp(sqrt(a^2 - b^2) + b*(y - theta))",
+        "a*besselk(1, a*sqrt(1 + (y - theta)^2))/(pi*sqrt(1 + (y - theta)^2))"
+        "*exp(sqrt(a^2 - b^2) + b*(y - theta))",
         {"a": 2, "b": 0.5, "loc": T},
         0.5,
     ),

@@ -47,7 +47,16 @@ class AtInfinity(SeriesDomain):
             return self.apply(sympy.exp, [args[1] * self.apply(log, args[:1])])
         grows = tuple(arg.has_pole() for arg in args)
         if not any(grows):
-            return super().expand(function, args)
+            starts = [arg.coefficient(0).expression() for arg in args]
+            if not any(start.has(self.n) for start in starts):
+                return super().expand(function, args)
+            if (
+                function is sympy.exp
+                and (order := -2 * starts[0].expand().coeff(log(self.n))).is_Integer
+                and order
+            ):
+                rest = args[0] + self.fixed(self.field.constant(order * log(self.n) / 2))
+                return self.apply(function, [rest]).shifted(int(order))
         *others, last = args
         if function in (special.hyp1f1, special.hyp2f1) and sum(grows) == grows[-2] == 1:
             return self._hypergeometric(others[:-1], others[-1], last)

@@ -13,7 +13,7 @@ from sympy import Expr, S, Symbol
 
 from symasym.algebra import special
 from symasym.algebra.domain import combine
-from symasym.algebra.partials import Partial
+from symasym.algebra.partials import Partial, unevaluated
 from symasym.algebra.root import root
 from symasym.algebra.zeros import Ball, crossings, grid, is_pole, refine
 
@@ -89,8 +89,17 @@ _FUNCTIONS: dict[Any, Callable[..., Ball]] = {
     special.softplus: lambda z: z.exp().log1p(),
     special.expit: lambda z: 1 / (1 + (-z).exp()),
     special.hyp1f1: lambda a, b, z: z.hypgeom_1f1(a, b),
-    special.hyp2f1: lambda a, b, c, z: z.hypgeom_2f1(a, b, c),
+    special.hyp2f1: lambda a, b, c, z: NAN if z > 1 else z.hypgeom_2f1(a, b, c),
 }
+_CANCELLING = {sympy.besseli, sympy.besselk, sympy.lowergamma, sympy.uppergamma, sympy.expint, sympy.betainc}
+_CANCELLING |= {
+    sympy.betainc_regularized,
+    special.hyp1f1,
+    special.hyp2f1,
+    special.log_besseli,
+    special.log_besselk,
+}
+_CANCELLING |= {special.besseli_ratio, special.besselk_ratio}
 _CONSTANTS: dict[Expr, Callable[[], Ball]] = {
     S.Pi: arb.pi,
     S.Exp1: arb.const_e,
@@ -110,6 +119,20 @@ def _by_sympy(expr: Expr) -> Ball:
         return NAN
     middle = ball(number, {})
     return arb(middle, abs(middle) * arb(2) ** (4 - ctx.prec))
+
+
+def _with_guard_bits(function: Callable[..., Ball], args: Sequence[Ball]) -> Ball:
+    """FLINT sums these functions' series as they come, and with large arguments may lose every digit."""
+    value = function(*args)
+    wanted = min(ctx.prec, *(arg.rel_accuracy_bits() for arg in args)) - 24
+    if wanted < 24 or (value.is_finite() and value.rel_accuracy_bits() >= wanted - 24):
+        return value
+    for factor in (2, 6, 24):
+        with precision(min(ctx.prec * factor, ctx.prec + 4096)):
+            sharper = function(*(arg.mid() for arg in args))
+        if sharper.is_finite() and sharper.rel_accuracy_bits() >= wanted:
+            return sharper * arb(1, arb(2) ** -wanted)
+    return value
 
 
 def _by_differences(function: Any, orders: Sequence[Ball], at: Sequence[Ball]) -> Ball:
@@ -145,6 +168,8 @@ class Balls:
         return ball(expr, dict(self._values))
 
     def apply(self, function: Any, args: Sequence[Ball]) -> Ball:
+        if function in _CANCELLING:
+            return _with_guard_bits(_FUNCTIONS[function], args)
         if function in _FUNCTIONS:
             return _FUNCTIONS[function](*args)
         if issubclass(function, Partial):
@@ -152,7 +177,7 @@ class Balls:
         if not all(arg.is_finite() and abs(arg) < 1e12 for arg in args):
             return NAN
         exact = [S(int(arg.unique_fmpz())) if arg.is_integer() else _to_sympy(arg) for arg in args]
-        return _by_sympy(function(*exact, evaluate=False))
+        return _by_sympy(unevaluated(function, exact))
 
     def is_zero(self, value: Ball) -> bool:
         return bool(value.is_zero())
@@ -218,11 +243,16 @@ def _parts_free_of(expr: sympy.Basic, symbols: set[Symbol]) -> Iterable[Expr]:
 def _solve(constant: root, values: dict[Expr, Ball]) -> Ball:
     equation, unknown, *ends = constant.args
     function = evaluator(equation, [unknown], values)
-    low, high = (to_float(ball(end, dict(values))) for end in ends)
-    if not low < high or not all(value.is_finite() for value in values.values()):
+    bracket = [ball(end, dict(values)) for end in ends]
+    low, high = map(to_float, bracket)
+    if not bracket[0] < bracket[1] or not all(value.is_finite() for value in values.values()):
         return NAN
     # Ends of opposite sign close together are a bracket, and need no search.
-    found = list(crossings(function, [low, high])) if high - low <= min(abs(low), abs(high)) else []
+    found = (
+        list(crossings(function, [end.mid() for end in bracket]))
+        if high - low <= min(abs(low), abs(high))
+        else []
+    )
     if not found:
         with precision(128):
             found = list(crossings(function, grid(low, high, map(to_float, values.values()))))

@@ -9,12 +9,12 @@ import sympy
 from flint import arb, fmpq
 from sympy import Add, Expr, Mul, Rational, S, Symbol
 
-from symasym.algebra.balls import settle
+from symasym.algebra.balls import precision, settle
 from symasym.algebra.definitions import Definitions, is_long
 from symasym.algebra.domain import combine
 from symasym.algebra.fractions import TOO_LONG, Factors, Fraction, Fractions
 from symasym.algebra.function_values import FunctionValues
-from symasym.algebra.polynomials import Polynomial, coefficients, terms
+from symasym.algebra.polynomials import Polynomial, coefficients, terms, written_out
 from symasym.algebra.root import root
 from symasym.algebra.zeros import Ball
 from symasym.errors import ModelError
@@ -95,7 +95,8 @@ class ExactField(Fractions):
             return False  # it may vanish on the witness's side only
         return bool(self.at_witness(value.top).is_zero())
 
-    def at_witness(self, polynomial: Polynomial) -> Ball:
+    def at_witness(self, polynomial: Polynomial, good_bits: int | None = 1) -> Ball:
+        """The value at the witness. With `good_bits` None, a ball about zero is not narrowed."""
         listed = list(terms(polynomial))
         names = self.names_in(polynomial)
 
@@ -109,7 +110,8 @@ class ExactField(Fractions):
                 total += term
             return total
 
-        return settle(compute, 1)
+        with precision(128):
+            return compute() if good_bits is None else settle(compute, good_bits)
 
     def names_in(self, polynomial: Polynomial) -> list[str]:
         """The generators in a polynomial, the oldest first."""
@@ -213,8 +215,11 @@ class ExactField(Fractions):
         return self._shown[key, side]
 
     def sum_of_terms(self, polynomial: Polynomial) -> Expr:
+        generators = {name: self.generators[name].expr for name in self.names_in(polynomial)}
+        if not any(expr.is_Pow or expr.is_Mul or isinstance(expr, sympy.exp) for expr in generators.values()):
+            return written_out(polynomial, generators)
         products = (
-            Mul(_rational(c), *(self.generators[name].expr ** e for name, e in monomial))
+            Mul(_rational(c), *(generators[name] ** e for name, e in monomial))
             for c, monomial in terms(polynomial)
         )
         return Add(*products)

@@ -12,6 +12,7 @@ from sympy import Expr, Pow, S, besseli, besselj, besselk, bessely
 from symasym.algebra import special
 from symasym.algebra.domain import NotSmooth
 from symasym.algebra.fractions import Fraction
+from symasym.algebra.partials import unevaluated
 from symasym.algebra.powers import Powers
 
 if TYPE_CHECKING:
@@ -70,9 +71,9 @@ class FunctionValues:
         shown = [arg.expression() for arg in args]
         sized = shown[-1:] if function is sympy.polygamma else shown
         stays = any(a.is_Rational and abs(a) > _LARGEST_WRITTEN_OUT.get(function, S.Infinity) for a in sized)
-        call = function(*shown, evaluate=not stays)
+        call = unevaluated(function, shown) if stays else function(*shown)
         if call.has(S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity):
-            raise NotSmooth(f"{function(*shown, evaluate=False)} is infinite")
+            raise NotSmooth(f"{unevaluated(function, shown)} is infinite")
         if (call.func, call.args) != (function, tuple(shown)) and not call.has(sympy.I, sympy.re, sympy.im):
             return self.field.constant(call)
         return self._new(function, shown, args)
@@ -81,7 +82,7 @@ class FunctionValues:
         positive = function in _POSITIVE or (function is sympy.polygamma and shown[0].is_odd)
         if function in (sympy.gamma, besseli, special.besseli_ratio):
             positive = self.field.sign(args[-1]) == 1
-        return self.field.generator(function(*shown, evaluate=False), bool(positive))
+        return self.field.generator(unevaluated(function, shown), bool(positive))
 
     def _bessel(self, function: Any, order: Fraction, z: Fraction) -> Any:
         firsts = self._first_orders.setdefault((function, z.key()), [])
@@ -105,7 +106,7 @@ class FunctionValues:
         if once is None or self.field.is_zero(once) or not all(p.reduced() for p in below[0]):
             return self._new(function, [arg.expression() for arg in args], args)
         if twice is None or not all(p.reduced() for p in below[1]):
-            shown = function(*(arg.expression() for arg in args), evaluate=False)
+            shown = unevaluated(function, [arg.expression() for arg in args])
             return once * self.field.generator(shown / once.expression())
         if function is special.hyp1f1:
             a, b = below[1]

@@ -22,7 +22,7 @@ _NAMED_LOGARITHMS = {
 
 
 def name_logarithms(expr: Expr) -> Expr:
-    """Split off from each logarithm the factors that are positive, and use `loggamma`, `log_Phi` and the like.
+    """Split the positive factors off each logarithm, and use `loggamma`, `log_Phi` and the like.
 
     Factors of unknown sign stay together, so that θ/sin θ keeps its removable singularity.
     """

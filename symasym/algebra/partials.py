@@ -4,6 +4,7 @@ d_besselk(i, j, v, z) is besselk(v, z) differentiated i times by v and j times b
 a companion, whose values come from differences at high precision.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -32,6 +33,11 @@ class Partial(Function):
 @cache
 def partials_of(function: Any) -> type[Partial]:
     return type(Partial)(PREFIX + function.__name__, (Partial,), {"of": function, "__module__": __name__})
+
+
+def unevaluated(function: Any, args: Sequence[Expr]) -> Expr:
+    """A call that stays as it is written. Some of SymPy's own constructors have no `evaluate` option."""
+    return Function.__new__(function, *args, evaluate=False)
 
 
 def partial_derivative(call: Expr, place: int) -> Expr:

@@ -27,33 +27,37 @@ class Ring:
         return generator(self.zero, name)
 
     def expression(self, polynomial: Polynomial) -> Expr:
-        """The expanded SymPy expression.
+        return written_out(polynomial, self.generators)
 
-        `Add` and `Mul` would spend seconds sorting ten thousand terms with `Basic.compare`. Only the
-        distinct factors are sorted that way here, and their ranks give the same order, five times
-        sooner. A test holds the result equal to SymPy's own.
-        """
-        listed = list(terms(polynomial))
-        powers = {(name, e): self.generators[name] ** e for name, e in {f for _, m in listed for f in m}}
-        factors = sorted(powers, key=cmp_to_key(lambda a, b: powers[a].compare(powers[b])))
-        rank = {factor: place for place, factor in enumerate(factors)}
-        constant, single, products = [], [], []
-        for coefficient, monomial in listed:
-            number = Rational(int(coefficient.p), int(coefficient.q))
-            ranks = sorted(rank[factor] for factor in monomial)
-            args = [powers[factors[place]] for place in ranks]
-            if not args:
-                constant.append(number)
-            elif number is S.One and len(args) == 1:
-                single.append(args[0])
-            elif number is S.One:
-                products.append(((len(args), 1, ranks), Mul(*args, evaluate=False)))
-            else:
-                key = (len(args) + 1, 0, _NUMBER_RANK[type(number)], number.p, number.q, ranks)
-                products.append((key, Mul(number, *args, evaluate=False)))
-        products.sort(key=lambda pair: pair[0])
-        single.sort(key=cmp_to_key(Basic.compare))
-        return Add(*constant, *single, *(product for _, product in products), evaluate=False)
+
+def written_out(polynomial: Polynomial, generators: Mapping[str, Expr]) -> Expr:
+    """The expanded SymPy expression, in generators whose powers SymPy would not merge with each other.
+
+    `Add` and `Mul` would spend seconds sorting ten thousand terms with `Basic.compare`. Only the
+    distinct factors are sorted that way here, and their ranks give the same order, five times
+    sooner. A test holds the result equal to SymPy's own.
+    """
+    listed = list(terms(polynomial))
+    powers = {(name, e): generators[name] ** e for name, e in {f for _, m in listed for f in m}}
+    factors = sorted(powers, key=cmp_to_key(lambda a, b: powers[a].compare(powers[b])))
+    rank = {factor: place for place, factor in enumerate(factors)}
+    constant, single, products = [], [], []
+    for coefficient, monomial in listed:
+        number = Rational(int(coefficient.p), int(coefficient.q))
+        ranks = sorted(rank[factor] for factor in monomial)
+        args = [powers[factors[place]] for place in ranks]
+        if not args:
+            constant.append(number)
+        elif number is S.One and len(args) == 1:
+            single.append(args[0])
+        elif number is S.One:
+            products.append(((len(args), 1, ranks), Mul(*args, evaluate=False)))
+        else:
+            key = (len(args) + 1, 0, _NUMBER_RANK[type(number)], number.p, number.q, ranks)
+            products.append((key, Mul(number, *args, evaluate=False)))
+    products.sort(key=lambda pair: pair[0])
+    single.sort(key=cmp_to_key(Basic.compare))
+    return Add(*constant, *single, *(product for _, product in products), evaluate=False)
 
 
 _NUMBER_RANK = {

@@ -91,6 +91,8 @@ class Powers:
         field, result = self.field, self.field.zero
         if field.is_zero(argument):
             raise NotSmooth("it takes the logarithm of zero")
+        if field.sign(argument) == -1:
+            raise NotSmooth("it takes the logarithm of a negative number")
         field.assume_positive(argument)
         for key, power in argument.factored()[1].items():
             if key in self._exponent_of:
@@ -146,6 +148,8 @@ class Powers:
             )
         if exponent.q == 1 or not base:
             return base ** int(exponent.floor())
+        if field.sign(base) == -1:
+            raise NotSmooth("it takes a root of a negative number")
         field.assume_positive(base)
         content, factors = base.factored()
         result, inside = field.one, field.number(1 if content > 0 else -1)

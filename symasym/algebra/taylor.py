@@ -13,13 +13,24 @@ from sympy import Dummy, Expr, Pow, S, Symbol
 from sympy.core.function import ArgumentIndexError
 
 from symasym.algebra.domain import Domain, NotSmooth, Value, interpret
-from symasym.algebra.partials import partial_derivative
+from symasym.algebra.partials import partial_derivative, unevaluated
 from symasym.algebra.series import Series, is_absent
-from symasym.algebra.special import besseli_ratio, log_besseli, plain
+from symasym.algebra.special import besseli_ratio, log_besseli
 
 __all__ = ["Domain", "SeriesDomain", "derivative_table", "derivatives", "taylor"]
 
 _SLOTS = tuple(Dummy(f"z{place}", real=True) for place in range(16))
+# These have a pole at zero, or a derivative that is written with one.
+_AT_ZERO: dict[Any, Callable[..., Expr]] = {
+    sympy.cot: lambda z: sympy.cos(z) / sympy.sin(z),
+    sympy.coth: lambda z: 1 / sympy.tanh(z),
+    sympy.csc: lambda z: 1 / sympy.sin(z),
+    sympy.csch: lambda z: 1 / sympy.sinh(z),
+    sympy.sinc: lambda z: sympy.sin(z) / z,
+    sympy.gamma: lambda z: sympy.gamma(z + 1) / z,
+    log_besseli: lambda v, z: log_besseli(v, z).plain(),
+    besseli_ratio: lambda v, z: besseli_ratio(v, z).plain(),
+}
 
 
 class SeriesDomain:
@@ -78,8 +89,8 @@ class SeriesDomain:
         )
         bindings = {slot: arg for slot, arg in zip(_SLOTS, args, strict=False) if arg.source is None}
         moving = [place for place, arg in enumerate(args) if arg.high > 0]
-        if moving and function in (log_besseli, besseli_ratio) and args[1].vanishes_at(0):
-            return interpret(plain(function(*pattern)), bindings, self)  # their equations divide by z
+        if moving and function in _AT_ZERO and args[-1].vanishes_at(0):
+            return interpret(_AT_ZERO[function](*pattern), bindings, self)
 
         def slope(place: int) -> Series:
             if function is Pow:
@@ -114,7 +125,7 @@ def _describe(function: Any) -> str:
 @lru_cache(maxsize=4096)
 def _slope(function: Any, pattern: tuple[Expr, ...], place: int) -> Expr:
     """The derivative of a function by one of its arguments."""
-    call = function(*pattern, evaluate=False)
+    call = unevaluated(function, pattern)
     if function is sympy.LambertW:
         return sympy.exp(-call) / (1 + call)  # SymPy's form divides by the argument
     try:

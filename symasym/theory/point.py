@@ -153,7 +153,8 @@ def _why_no_maximum(equation: ScoreEquation, others: list[tuple[Witness, Ball]])
         curvature = to_float((equation.shape_at(witness, value) or ())[1])
         return (
             f"the likelihood{where} has no maximum: where the score is zero "
-            f"({unknown} = {to_float(value):.6g}{point and ', '}{point}), a20 = {curvature:.6g} is not negative"
+            f"({unknown} = {to_float(value):.6g}{point and ', '}{point}), "
+            f"a20 = {curvature:.6g} is not negative"
         )
     low, high = map(write_expression, equation.range_of(unknown))
     if unknown == y:
@@ -172,7 +173,7 @@ def _named_root(
     value: Ball,
     definitions: Definitions,
     rename: dict[Symbol, Symbol],
-) -> tuple[Expr, Symbol]:
+) -> tuple[Expr, Symbol | None]:
     """The solution in terms of a new constant. In a location or scale model that constant is free of y."""
     unknown, y = equation.unknown, equation.y
     name, solution, score = symbol_at_point(unknown), unknown, _without_fixed_signs(equation)
@@ -189,6 +190,8 @@ def _named_root(
             if (standard := _free_of(y, substitute(score, {unknown: shape}), unknown)) is not None:
                 name, solution, score, value, low = "z0", shape, standard, standard_value, standard_low
                 break
+    if solution == y + unknown and abs(value) < 1e-30:
+        return y, None
     if unknown == y and low.is_extended_negative and value > 0:
         low = S.Zero
     symbol, score = definitions.fresh(name), score.xreplace(rename)
@@ -230,7 +233,7 @@ def _bracket(score: Expr, unknown: Symbol, value: Ball, witness: Witness) -> Ite
     middle = Rational(value.mid().str(36, radius=False))
     for digits in range(2, 32, 3):
         unit = Rational(10) ** (floor(log10(abs(to_float(value)) or 1)) - digits)
-        ends = unit * (ceil(middle / unit) - 1), unit * (floor(middle / unit) + 1)
+        ends = unit * floor(middle / unit - 0.05), unit * ceil(middle / unit + 0.05)
         if function(to_ball(ends[0])) * function(to_ball(ends[1])) < 0:
             return ends
     raise ModelError(f"the score is flat near {unknown} = {to_float(value):.6g}, so a20 is zero")

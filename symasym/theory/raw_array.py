@@ -132,8 +132,10 @@ class RawArray:
         field, score = self.field, self._diagonal(1)[1]
         if score is TOO_LONG or not score.reduced():
             return None
-        for key, power in score.factored()[1].items():
-            if power > 0 and field.at_witness(field.factor(key)).is_zero():
+        factors = [key for key, power in score.factored()[1].items() if power > 0]
+        vanishing = [key for key in factors if 0 in field.at_witness(field.factor(key), good_bits=None)]
+        for key in vanishing:
+            if len(vanishing) == 1 or field.at_witness(field.factor(key)).is_zero():
                 equations = [
                     (name, field.coefficients(field.factor(key), name))
                     for name in field.names_in(field.factor(key))
@@ -184,8 +186,9 @@ class RawArray:
         score = self._diagonal(1)[1]
         if self.point.solved is None and score is not TOO_LONG and not self.field.is_zero(score):
             raise ModelError(
-                f"{theta} is not the estimate at {self._where()}: the score a10 = {shown(score.expression())} is "
-                f"not zero. Give only one of {theta} and {y}, and the other is found"
+                f"{theta} is not the estimate at {self._where()}: "
+                f"the score a10 = {shown(score.expression())} is not zero. "
+                f"Give only one of {theta} and {y}, and the other is found"
             )
         if not to_float(at_witness(self.written(2, 0))) < 0:
             raise ModelError(

@@ -20,6 +20,7 @@ from symasym.models.domain import point_inside, real_range
 from symasym.models.inputs import Bounds
 from symasym.models.limits import substitute
 from symasym.models.model import ORDER, Model
+from symasym.models.printer import write_expression
 
 Witness = dict[Symbol, Expr]
 """Typical values for the symbols that are free."""
@@ -112,7 +113,12 @@ class ScoreEquation:
         given = substitute(self.given, witness)
         is_unbounded = all(end.is_infinite for end in self.range_of(self.unknown))  # as a location is
         values = {**witness, self.known: given}
-        low, high = real_range(self.model, self.unknown, values, given if is_unbounded else Rational(0))
+        try:
+            low, high = real_range(self.model, self.unknown, values, given if is_unbounded else Rational(0))
+        except ModelError as error:
+            raise ModelError(
+                f"with {self.known} = {write_expression(given)} in the log-density, {error}"
+            ) from None
         return to_float(to_ball(low)), to_float(to_ball(high))
 
     def shape_at(self, witness: Witness, solution: Ball) -> tuple[Ball, Ball] | None:

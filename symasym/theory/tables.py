@@ -25,9 +25,8 @@ _LETTERS = {
     "jacobian": "J",
     "log_slope_of_x": "L",
 }
-_LONGEST_ENTRY, _LONGEST_INVARIANT = 8, 30
+_LONGEST_ENTRY, _LONGEST_INVARIANT = 8, 36
 """In terms."""
-_NODES_A_TERM = 6
 
 
 class Tables:
@@ -52,10 +51,9 @@ class Tables:
 
     def _if_short(self, value: Any, longest: int) -> Expr | None:
         value = self.raw.reduce(value)
-        if value is TOO_LONG or len(value.top) > (LONGEST_KEPT if self.is_generic else longest):
+        if value is TOO_LONG or value.size() > (LONGEST_KEPT if self.is_generic else longest):
             return None
-        expr = S.Zero if self.field.is_zero(value) else value.expression()
-        return None if not self.is_generic and is_long(expr, _NODES_A_TERM * longest) else expr
+        return S.Zero if self.field.is_zero(value) else value.expression()
 
     def _closed_entry(self, table: str, place: Place) -> Expr | None:
         value = getattr(self._closed, table)(*place)
@@ -102,7 +100,10 @@ class Tables:
         """The invariant at (i, j), of a log-density that already holds its n."""
         power = n ** Rational(i + j - 2, 2)
         value = self._standardise(self._closed.invariant(i, j), i, j) * self.field.constant(power)
-        closed = self._if_short(value, _LONGEST_INVARIANT)
+        raw = self.raw.entry(i, j)  # a chain of names would hold this entry, and more
+        closed = self._if_short(
+            value, max(_LONGEST_INVARIANT, 0 if raw is TOO_LONG else min(raw.size() + 8, 80))
+        )
         if closed is not None:
             return closed
         chained = self._chain.invariant(i, j)
