@@ -134,9 +134,8 @@ def main():
         print(f"| {name} | {ours:.3f} | {beside(ours, maxima)} | {beside(ours, plain)} |")
     print(f"| total | {totals[0]:.3f} | {beside(totals[0], totals[1])} | {beside(totals[0], totals[2])} |")
 
-    print(
-        "\n| job | invariants, s | with steps, array, cdf and checks, s | peak MB |\n| --- | --- | --- | --- |"
-    )
+    print("\n| job | invariants, s | with steps, array, cdf and checks, s | peak MB |")
+    print("| --- | --- | --- | --- |")
     cases = json.loads((Path(__file__).parents[1] / "tests/reference/invariants.json").read_text())
     jobs = {
         case["name"]: (case["log_density"], {"at": case["at"] | case["constants"], "range": case["range"]})

@@ -59,7 +59,7 @@ class ExactField(Fractions):
         self.generators[name] = Generator(shown, self.definitions.free_symbols(shown))
         if positive:
             self._signs[name] = 1
-        return self._constants.setdefault(expr, self.product({name: 1}))
+        return self._constants.setdefault(expr, self._constants.setdefault(shown, self.product({name: 1})))
 
     def constant(self, expr: Expr) -> Any:
         found = self._constants.get(expr)
@@ -80,6 +80,10 @@ class ExactField(Fractions):
 
     def choose(self, test: Any, if_positive: Any, otherwise: Any) -> Any:
         sign = 0 if self.is_zero(test) else self.sign(test)
+        if sign is None and all(
+            one is not TOO_LONG and one.rational() is not None for one in (if_positive, otherwise)
+        ):
+            return (if_positive + otherwise + self.apply(sympy.sign, [test]) * (if_positive - otherwise)) / 2
         if sign is None:
             raise ModelError(
                 f"which piece of the log-density applies depends on the sign of {test.expression()}; "

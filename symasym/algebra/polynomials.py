@@ -39,9 +39,11 @@ def written_out(polynomial: Polynomial, generators: Mapping[str, Expr]) -> Expr:
     """
     listed = list(terms(polynomial))
     powers = {(name, e): generators[name] ** e for name, e in {f for _, m in listed for f in m}}
-    factors = sorted(powers, key=cmp_to_key(lambda a, b: powers[a].compare(powers[b])))
+    by_sympy = cmp_to_key(Basic.compare)
+    factors = sorted(powers, key=lambda factor: by_sympy(powers[factor]))
     rank = {factor: place for place, factor in enumerate(factors)}
-    constant, single, products = [], [], []
+    constant, single = [], []
+    products: list[tuple[tuple[Any, ...], Expr]] = []
     for coefficient, monomial in listed:
         number = Rational(int(coefficient.p), int(coefficient.q))
         ranks = sorted(rank[factor] for factor in monomial)
@@ -56,7 +58,7 @@ def written_out(polynomial: Polynomial, generators: Mapping[str, Expr]) -> Expr:
             key = (len(args) + 1, 0, _NUMBER_RANK[type(number)], number.p, number.q, ranks)
             products.append((key, Mul(number, *args, evaluate=False)))
     products.sort(key=lambda pair: pair[0])
-    single.sort(key=cmp_to_key(Basic.compare))
+    single.sort(key=by_sympy)
     return Add(*constant, *single, *(product for _, product in products), evaluate=False)
 
 

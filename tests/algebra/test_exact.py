@@ -47,8 +47,8 @@ def random_text(generator, depth):
     if depth == 0:
         return generator.choice(["a", "b", "2", "(1/3)", "pi", "(a - b)"])
     left, right = (random_text(generator, depth - 1) for _ in "lr")
-    forms = "({} + {}) ({} - 2*{}) ({}*{}) ({}/(3+{}^2)) exp({}/9)*{} log(1+{}^2)*{} sqrt(({})^2)*{} (2+{}^2)^sin({})"
-    return generator.choice(forms.replace(" + ", "+").replace(" - ", "-").split()).format(left, right)
+    forms = ["({} + {})", "({} - 2*{})", "({}*{})", "({}/(3 + {}^2))", "exp({}/9)*{}", "log(1 + {}^2)*{}"]
+    return generator.choice([*forms, "sqrt(({})^2)*{}", "(2 + {}^2)^sin({})"]).format(left, right)
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -64,6 +64,9 @@ def test_a_models_names_do_not_mix_with_the_products():
 
 def test_abs_away_from_its_kink():
     assert derive("-log(theta) - abs(y)/theta", at={"y": -2}).invariants["alpha3"] == 2
+    laplace = derive("-log(theta) - abs(y)/theta")
+    assert (laplace.point["theta"], laplace.direction) == (abs(Symbol("y0")), sign(Symbol("y0")))
+    assert derive("-abs(y - theta + 1)/5 - (y - theta)^2").invariants["alpha4"] == 0
 
 
 @pytest.mark.parametrize(
