@@ -6,13 +6,16 @@ but has no time bound. Each answer is verified by differentiating it.
 
 import math
 from collections.abc import Iterable
+from contextlib import suppress
 
 import sympy
 from sympy import Add, Dummy, Expr, Mul, S, Symbol, atan, log
 
-from symasym.algebra.domain import NotSmooth
+from symasym.algebra.domain import Value
 from symasym.algebra.exact import ExactField
+from symasym.algebra.fractions import TOO_LONG
 from symasym.algebra.taylor import taylor
+from symasym.errors import ModelError
 
 LONGEST = 120
 """Nodes in the part of an integrand that holds the variable."""
@@ -33,21 +36,24 @@ def closed_integral(
     inner = {part for part in moving.atoms(sympy.Function, sympy.Pow) if _is_transcendental(part, variable)}
     substitutions = sorted({*inner, *hints} - {variable}, key=sympy.default_sort_key)
     for u in [variable, *substitutions[:MOST_SUBSTITUTIONS]]:
-        new, slope = Dummy("u"), field.constant(u.diff(variable))
-        if field.is_zero(slope):
-            continue
-        changed = (field.constant(moving) / slope).expression().subs(u, new)
-        try:
+        # Rules fail at a pole that did not cancel, and the field cannot take a function in pieces.
+        with suppress(ModelError):
+            new, ratio = Dummy("u"), field.constant(moving) / _slope(u, variable, field)
+            if ratio is TOO_LONG:
+                continue
+            changed = ratio.expression().subs(u, new)
             found = None if changed.has(variable) else _by_rules(changed, new, u.subs(variable, start), field)
-        except NotSmooth:  # a pole at the start, or a removable singularity that did not cancel
-            continue
-        if found is not None and is_antiderivative(found.xreplace({new: u}), moving, variable, field):
-            return constant * found.xreplace({new: u})
+            if found is not None and is_antiderivative(found.xreplace({new: u}), moving, variable, field):
+                return constant * found.xreplace({new: u})
     return None
 
 
 def is_antiderivative(integral: Expr, integrand: Expr, variable: Symbol, field: ExactField) -> bool:
-    return field.is_zero(field.constant(integral.diff(variable)) - field.constant(integrand))
+    return field.is_zero(_slope(integral, variable, field) - field.constant(integrand))
+
+
+def _slope(expr: Expr, variable: Symbol, field: ExactField) -> Value:
+    return taylor(expr, variable, field.constant(variable), 1, field)[1]
 
 
 def _is_transcendental(part: Expr, variable: Symbol) -> bool:

@@ -8,8 +8,8 @@ from flint import arb
 from sympy import Add, Expr, Rational, S, Symbol, exp, pi, sqrt
 
 from symasym.algebra import polynomials
-from symasym.algebra.definitions import is_long
 from symasym.algebra.balls import settle
+from symasym.algebra.definitions import is_long
 from symasym.algebra.fractions import TOO_LONG
 from symasym.algebra.graded import Graded
 from symasym.algebra.polynomials import Polynomial

@@ -8,8 +8,9 @@ import pytest
 import sympy
 from scipy import integrate, special, stats
 from sympy import Rational, Symbol
+from unseen_families import UNSEEN
 
-from symasym.algebra.balls import evaluate
+from symasym.algebra.balls import Values
 from symasym.models.catalogue import families
 from symasym.models.load import load_model
 from symasym.models.printer import write_expression
@@ -29,9 +30,8 @@ def results(source, degree=4, form="exponential", **options):
 def value(found, expr, **values):
     """By the printed formulas and definitions alone."""
     known = {Symbol(name): Rational(str(number)) for name, number in values.items()}
-    for name, meaning in reversed(found.expansion.definitions.items()):
-        expr = expr.subs(Symbol(name), meaning)
-    return float(evaluate(expr.subs(known)))
+    definitions = {Symbol(name): meaning for name, meaning in found.expansion.definitions.items()}
+    return float(Values(known, definitions).evaluate(expr))
 
 
 @pytest.mark.parametrize("form", ["exponential", "location"])
@@ -206,3 +206,41 @@ def test_every_family(name, form):
     found = results(name, 6, form)
     assert "prior" in found.quantities()["matching prior"]
     assert all(check.holds for check in found.checks)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("symbolic", [False, True])
+@pytest.mark.parametrize("typed", UNSEEN, ids=[typed.id for typed in UNSEEN])
+def test_typed_densities_against_scipy(typed, symbolic):
+    options, y = typed.options(), typed.y
+    options["at"] |= {"n": 1} if symbolic else {"n": 1, "y": y}
+    found = results(typed.log_density, 5, **options)
+    assert found.quantities() and all(check.holds for check in found.checks)
+    estimate, information, slope = (
+        value(found, part, y0=y)
+        for part in (found.expansion.point["theta"], found.expansion.information, found.expansion.slope)
+    )
+    theta, h = estimate + 0.02 * min(information**-0.5, abs(estimate) or 1), 1e-5
+
+    def ell(t, at=y):
+        return typed.frozen(t).logpdf(at)
+
+    change = (ell(estimate, y + h) - ell(estimate, y - h) - ell(theta, y + h) + ell(theta, y - h)) / (2 * h)
+    q = change * math.sqrt(information) / slope
+    prior = (ell(theta + h) - ell(theta - h)) / (2 * h) / q
+    location = found.location
+    expected = [
+        (found.statistics.r, -math.sqrt(2 * (ell(estimate) - ell(theta)))),
+        (found.statistics.q, q),
+        (location.prior, prior),
+        (location.beta_series.diff(Symbol("theta")), prior),
+        (location.beta, value(found, location.beta_series, theta=theta, y0=y)),
+    ]
+    for expr, number in expected:
+        assert expr is None or value(found, expr, theta=theta, y0=y) == pytest.approx(number, rel=1e-4)
+    if location.variable is not None:
+        drift = (typed.frozen(estimate - h).cdf(1.01 * y) - typed.frozen(estimate + h).cdf(1.01 * y)) / (
+            2 * h
+        )
+        ours = value(found, location.variable.diff(Symbol("y")), y=1.01 * y, y0=y)
+        assert ours == pytest.approx(typed.frozen(estimate).pdf(1.01 * y) / drift, rel=1e-4)
