@@ -26,7 +26,7 @@ METHODS = ("wald", "r", "rstar", "lugannani_rice", "modified_profile", "marginal
 
 @dataclass(frozen=True)
 class Test:
-    """A test of one value of the interest. Where r* does not exist its fields are None, and `note` says why."""
+    """A test of one value. Where r* does not exist its fields are None, and `note` says why."""
 
     __test__ = False  # pytest would take the class for one of its own
 

@@ -129,7 +129,7 @@ def bind_model(model: Model, data: Any, drop_missing: bool = False) -> Problem:
 def bind_formula(
     text: str, family: Model, data: Any, options: Mapping[str, Any], drop_missing: bool = False
 ) -> Problem:
-    """`family` is one row's model, whose first parameter is the linear predictor. `options`: at, range, start."""
+    """`family` is one row's model, with the linear predictor first. `options` has at, range and start."""
     table, constants = Table(data), as_table(options["at"], "at")
     formula = read_formula(text, tuple(table.names) if "." in text else ())
     constants = {key: as_expression(value, f"at {key}") for key, value in constants.items()}
@@ -173,12 +173,14 @@ def bind_formula(
         ],
         rows,
         constants,
-        {predictor: _PREDICTOR},
+        {predictor: _predictor(len(coefficients))},
     )
     return _checked(problem, model, columns)
 
 
-_PREDICTOR = Symbol("x") * Symbol("beta")
+@lru_cache(maxsize=128)
+def _predictor(coefficients: int) -> Expr:
+    return sympy.Sum(Symbol("beta_j") * Symbol("x_j"), (Symbol("j"), 1, coefficients))
 
 
 @lru_cache(maxsize=128)

@@ -50,9 +50,9 @@ class Coordinates:
         low, high = self.low[index], self.high[index]
         if np.isinf(low) and np.isinf(high):
             return values
-        return (np.log(values - low) if low > -np.inf else 0) - (
-            np.log(high - values) if high < np.inf else 0
-        )
+        if np.isinf(low):
+            return -np.log(high - values)
+        return np.log((values - low) / (high - values if high < np.inf else 1))
 
     def parameters(self, u: np.ndarray) -> np.ndarray:
         return self.bounded(u)[0] @ self.mixing.T
@@ -81,7 +81,7 @@ def _triangle(columns: np.ndarray, names: list[str]) -> np.ndarray:
     sizes = np.abs(columns).max(axis=1)
     for index in np.flatnonzero(sizes == 0):
         raise DataError(f"the column of {names[index]} is zero in every row")
-    triangle = np.linalg.qr((columns / sizes[:, None]).T, mode="r")
+    triangle = np.asarray(np.linalg.qr((columns / sizes[:, None]).T, mode="r"))
     lengths = np.linalg.norm(triangle, axis=0)
     for index in np.flatnonzero(np.abs(triangle.diagonal()) < COLLINEAR * lengths):
         weights = np.linalg.solve(triangle[:index, :index], triangle[:index, index]) * lengths[:index]

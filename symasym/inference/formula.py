@@ -1,7 +1,7 @@
 """Formulas such as price ~ log(floor) + C(town).
 
-Formulaic supplies the algebra of terms and the coding of factors. It is never given anything to evaluate: each
-factor goes through the model reader, so a formula can hold mathematics but no Python.
+Formulaic supplies the algebra of terms and the coding of factors. It is never given anything to evaluate:
+each factor goes through the model reader, so a formula can hold mathematics but no Python.
 """
 
 import re
@@ -90,7 +90,8 @@ def _parse(text: str, available: tuple[str, ...]) -> Any:
         sides = formulaic.Formula("".join(pieces), _context={"__formulaic_variables_available__": available})
     except SyntaxError as error:
         raise ModelError(
-            f"cannot read {error.text!r:.80} in the formula; put a name such as lambda or `floor area` in backticks"
+            f"cannot read {error.text!r:.80} in the formula; "
+            "put a name such as lambda or `floor area` in backticks"
         ) from None
     except (FormulaicError, RecursionError, MemoryError, ValueError, TypeError) as error:
         message = re.sub(r"\x1b\[[\d;]*m", "", str(error)).replace("\n\n", "\n")

@@ -27,7 +27,7 @@ class Formulas:
     """The term that each row adds to φ."""
     q: Expr
     ancillary: Expr | None
-    """The pivot at the estimate. The sample's values of it are fixed along V. None for a discrete response."""
+    """The pivot at the estimate, which V holds fixed in each row. None for a discrete response."""
 
 
 def tangent_formulas(fitted: Fitted) -> Formulas:

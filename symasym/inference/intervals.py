@@ -60,7 +60,7 @@ def solve_interval(
                 None, (f"no {label} interval for {name}: {why_undefined(significance, limit.value)}",)
             )
     notes = [
-        f"{label} sets no {side} limit on {name}: the interval runs to {limit.value:.6g}, the end of its range"
+        f"{label} sets no {side} limit on {name}: the interval runs to the end, {limit.value:.6g}"
         for side, limit in (("lower", low), ("upper", high))
         if limit.kind == "edge"
     ]
@@ -68,7 +68,7 @@ def solve_interval(
 
 
 def _true_edge(significance: Significance, limit: Limit) -> Limit:
-    """A search that stopped where the likelihood is already level met an overflow, not the end of the range."""
+    """A search that stopped where the likelihood is level met an overflow, not the end of the range."""
     centre, ends = significance.estimate, significance.interest.range
     if limit.kind == "solved" or limit.value in ends:
         return limit

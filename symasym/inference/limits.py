@@ -15,7 +15,7 @@ import numpy as np
 CLOSE_ENOUGH = 3e-6
 """On the statistic. The step after this one leaves an error near its square."""
 LEVEL = 1e-3
-"""The statistic has levelled off once steps that quadruple the distance close less than this share of the gap."""
+"""The statistic has levelled off once the longest steps close less than this share of the gap."""
 MOST_STEPS = 400
 
 
@@ -23,7 +23,7 @@ MOST_STEPS = 400
 class Limit:
     value: float
     kind: Literal["solved", "edge", "lost"] = "solved"
-    """Edge: the target is not reached in the range of ψ. Lost: the statistic does not exist beyond the value."""
+    """Edge: the target is not reached in the range of ψ. Lost: there is no statistic beyond the value."""
 
 
 Search = Generator[float, tuple[float, bool], Limit]

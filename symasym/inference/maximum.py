@@ -8,7 +8,7 @@ import numpy as np
 from symasym.inference.diagnosis import is_regular, no_maximum
 from symasym.inference.likelihood import Likelihood
 from symasym.inference.newton import Ascent, Surface, maximise
-from symasym.inference.start import StartSearch
+from symasym.inference.start import GRID, StartSearch
 
 RADII = 1.5 * 1.25 ** np.arange(36)
 """Where each ray from the maximum is examined, in standard errors."""
@@ -52,7 +52,7 @@ def find_maximum(likelihood: Likelihood) -> Maximum:
         found.climb(search.others(24 if likelihood.count * likelihood.size < SEARCH_CELLS else 2))
     if not found.modes:
         raise no_maximum(likelihood, found.best_failure(), start)
-    searched = 0
+    searched = int(_is_concave(likelihood, found.modes[0]))
     while searched < min(len(found.modes), 4):
         found.climb(_rival_starts(likelihood, found.modes[searched]), iterations=40)
         searched += 1
@@ -70,7 +70,7 @@ def find_maximum(likelihood: Likelihood) -> Maximum:
 
 
 class _Found:
-    """The distinct modes reached so far, and the climbs that reached none, with lower bounds as their values."""
+    """The distinct modes reached so far, and the climbs that reached none, less their rounding error."""
 
     def __init__(self, likelihood: Likelihood) -> None:
         self.likelihood = likelihood
@@ -83,7 +83,7 @@ class _Found:
             self.likelihood.surface, starts, iterations, logarithms=limited, abandon=self._is_known
         )
         for index in np.flatnonzero(~self._is_known(ascent.surface)):
-            one = ascent.only(index)
+            one = ascent.only(int(index))
             if self._is_known(one.surface)[0]:
                 continue
             if not is_regular(self.likelihood, one):
@@ -112,6 +112,18 @@ class _Found:
             return False
         first, second = self.likelihood.rows(np.array([mode.point, other.point]))
         return np.allclose(first, second, rtol=1e-7, atol=1e-7)
+
+
+def _is_concave(likelihood: Likelihood, mode: Mode) -> bool:
+    """Whether there is one slot and each row is concave in it, as in most GLMs. Then no other mode exists."""
+    problem, row = likelihood.problem, likelihood.row
+    if len(row.slots) > 1 or row.margins:
+        return False
+    rows = slice(None, None, 1 + likelihood.count // 200)
+    (slot,) = likelihood.slots(likelihood.coordinates.bounded(mode.point[None])[0], rows)
+    bend = row.outputs(row.derivatives(row.log_density, 2)[2])
+    covariates = (column[rows] for column in problem.covariates)
+    return not (bend(problem.response[rows], slot + GRID[:, None], *covariates)[0] > 0).any()
 
 
 def _rival_starts(likelihood: Likelihood, mode: Mode) -> np.ndarray:

@@ -40,7 +40,7 @@ def closed_directions(row: RowModel) -> tuple[Direction | None, ...]:
 
 @lru_cache(maxsize=128)
 def scale_slot(row: RowModel) -> tuple[int, bool] | None:
-    """In a model y = location + σ · error: the slot that is a power of σ or a multiple of log σ, and which."""
+    """If y = location + σ · error: the slot that sets σ, and whether it is a logarithm or a power."""
     slopes, y = [direction.slope for direction in closed_directions(row) if direction], row.variable
     if row.discrete or len(slopes) != 2 or len(row.slots) != 2:
         return None

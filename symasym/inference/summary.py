@@ -17,7 +17,7 @@ CURVE_POINTS = 81
 
 @dataclass(frozen=True)
 class Curves:
-    """Functions of ψ on a grid, with NaN where one does not exist. Each log-likelihood is 0 at its maximum."""
+    """Functions of ψ on a grid, NaN where they do not exist. Each log-likelihood peaks at 0."""
 
     psi: np.ndarray
     profile: np.ndarray
@@ -109,7 +109,7 @@ class Summary:
 def summarise(
     fitted: Fitted, analysis: Analysis | None, level: float, values: Sequence[float], prior: str | None
 ) -> Summary:
-    """With no interest, each parameter is tested at those of the values, by default 0, that are in its range."""
+    """With no interest, each parameter is tested at the values in its range, by default 0."""
     normal_quantile(level)
     if analysis is not None:
         return Summary(fitted, level, prior, [Findings(analysis, level, values, prior)], False)

@@ -1,6 +1,7 @@
 """The tangent exponential model: the directions V and the canonical parameter φ(θ).
 
-φ(θ) = Σ_i ℓ_{;y}(θ; y_i) V_i. For a discrete response that is not linear in y, φ(θ) = Σ_i E{ℓ_i(θ) ℓ_{i,θ}(θ̂)}.
+φ(θ) = Σ_i ℓ_{;y}(θ; y_i) V_i. Where y is discrete and ℓ is not linear in it,
+φ(θ) = Σ_i E{ℓ_i(θ) ℓ_{i,θ}(θ̂)}.
 Both are a weighted sum of one expression over rows and nodes; the first has a single node, y_i.
 """
 
@@ -69,7 +70,7 @@ class Tangent:
         return np.where(np.isfinite(result), result, integrated_directions(row, self._arguments))
 
     def _canonical_directions(self) -> np.ndarray | None:
-        """In a full exponential family every V gives the same φ up to an affine map, so none is integrated."""
+        """In a full exponential family every V gives the same φ up to an affine map, so any will do."""
         likelihood, size = self.likelihood, self.likelihood.size
         root = np.linalg.inv(np.linalg.cholesky(self.mode.information))
         moves = np.vstack([np.zeros(size), 0.3 * np.random.default_rng(0).standard_normal((2, size)) @ root])

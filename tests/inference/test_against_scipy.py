@@ -1,4 +1,4 @@
-"""r and q for many kinds of model, against finite differences of SciPy's densities and distribution functions."""
+"""r and q for many kinds of model, against finite differences of SciPy's distributions."""
 
 import numpy as np
 import pytest
