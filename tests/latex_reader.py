@@ -23,7 +23,7 @@ def equations(tex):
     """{left side: right side as LaTeX} for the displayed equations; the first of each name counts."""
     found = {}
     for block in re.findall(r"\\begin\{align\*\}(.*?)\\end\{align\*\}", tex, re.DOTALL):
-        for equation in re.split(r",(?= &| \\\\|\n$)", block):
+        for equation in re.split(r",(?= &| \\qquad| \\\\|\n$)", block):
             left, _, right = re.sub(LAYOUT, " ", equation).partition("=")
             found.setdefault(left.strip(), right.strip().rstrip(".,;"))
     return found
@@ -66,6 +66,7 @@ def _atom(tokens):
     if token == r"\sqrt":
         return sympy.sqrt(_atom(tokens))
     if token in FUNCTIONS:
-        return FUNCTIONS[token](_atom(tokens))
+        power = tokens[0] == "^" and tokens.pop(0) and _atom(tokens)
+        return FUNCTIONS[token](_atom(tokens)) ** (power or 1)
     assert token.isdigit() or token.lstrip("\\")[0].isalpha(), token
     return sympy.Integer(token) if token.isdigit() else CONSTANTS.get(token, sympy.Symbol(token))

@@ -25,7 +25,7 @@ from symasym.theory.expansion import Expansion
 from symasym.theory.likelihood_root import likelihood_root
 from symasym.theory.symbols import THIRD_ORDER_DEGREE, expanded, n, r, t
 
-ROOTS = (-3, -2.5, -2, -1.5, -1, -0.5, 0.5, 1, 1.5, 2, 2.5, 3)
+ROOTS = (-3, -2, -1, -0.5, 0.5, 1, 2, 3)
 """The values of r at which tail areas are compared."""
 RATE_ROOTS = (-2, 2)
 USUAL_SIZE = 10

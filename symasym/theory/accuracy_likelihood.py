@@ -27,6 +27,7 @@ class Likelihood:
         self.model = model
         self.symbols = model.parameters[0], model.variable
         self.expression = name_logarithms(model.fixed_log_density)
+        self._value = evaluator(self.expression, self.symbols)
         self.parameter_range, self.variable_range = (
             (_as_float(low), _as_float(high)) for low, high in (real_range(model, s) for s in self.symbols)
         )
@@ -36,7 +37,9 @@ class Likelihood:
         for bits in (BITS, SPARE_BITS):
             try:
                 with precision(bits):
-                    value = derivative_table(self.expression, self.symbols, (theta, y), BALLS)(i, j)
+                    value = self._value(theta, y) if i == j == 0 else NAN
+                    if value.is_nan():  # only a series passes a removable singularity
+                        value = derivative_table(self.expression, self.symbols, (theta, y), BALLS)(i, j)
             except NotSmooth:
                 return NAN
             if value.rad() < 1e-25 * (1 + abs(value.mid())):

@@ -12,7 +12,7 @@ GAMMA_MEAN = "n*log(n/theta) + (n - 1)*log(y) - n*y/theta - loggamma(n)"
 
 
 def assert_exact_areas(found, cdf):
-    assert len(found.tails) >= 10
+    assert len(found.tails) == 8
     for tail in found.tails:
         expected = cdf(tail.theta) if tail.is_lower else 1 - cdf(tail.theta)
         assert tail.exact == pytest.approx(expected, rel=1e-9)

@@ -125,7 +125,7 @@ def test_long_and_odd_formulas_fit_the_page():
     body = "\n".join(
         [*(sheet.display([("f", expr)]) for expr in odd), sheet.array(canonical(7, "location").array)]
     )
-    log_text = run_tex(document(body).replace("460pt", f"{10 * PAPER_WIDTH + 10}pt"))[1]
+    log_text = run_tex(document(body).replace("480pt", f"{10 * PAPER_WIDTH + 10}pt"))[1]
     assert "Overfull" not in log_text
     assert "Missing character" not in log_text
 

@@ -10,6 +10,7 @@ from sympy import Expr, Rational, Symbol
 from symasym.algebra.definitions import is_long
 from symasym.algebra.polynomials import Polynomial, Ring
 from symasym.reports.latex.layout import entry_name
+from symasym.reports.latex.measure import width
 from symasym.reports.latex.model_sheet import TABLES, ModelSheet
 from symasym.reports.latex.text import Notation
 from symasym.theory.records import Index, invariant_names
@@ -20,6 +21,8 @@ Entries = Mapping[Index, Expr | None]
 Equations = list[tuple[str, Expr | None]]
 LETTERS = tuple(TABLES.values())
 RAW, STANDARDISED, REPARAMETRISED, TRANSFORMED = range(4)
+WIDEST_NUMBER = 9
+"""In ems. A number with a wider closed form is rounded."""
 MOST_TERMS = 400
 MOST_NODES_IN_A_CELL = 120
 
@@ -75,6 +78,7 @@ class Arrays:
         rounded = {place: None if entry is None else sheet.decimal(entry) for place, entry in entries.items()}
         short = {p: names[p] if rounded[p] is None else sheet.line(rounded[p]) for p in entries}
         full = {p: sheet.line(entry) if self._fits(entry) else short[p] for p, entry in closed.items()}
+        full |= {p: short[p] for p in entries if rounded[p] is not None and width(full[p]) > WIDEST_NUMBER}
         first_row = {(0, j): r"\ast" for j in range(self.expansion.degree + 1)}
         cells = sheet.cells(first_row | full, first_row | short)
         named = [p for p in sorted(entries, key=sum) if cells[p] == names[p] and (p in marked or step == RAW)]
@@ -90,8 +94,8 @@ class Arrays:
 
     def _budget(self, step: int) -> int:
         """In lines. The raw entries are the model's own, so they get the most."""
-        is_source = step == RAW or self.expansion.model is None
-        return (3 if is_source else 1) * max(2 * self.expansion.degree - 4, 4)
+        lines = max(2 * self.expansion.degree - 4, 4)
+        return 3 * lines if step == RAW else 2 * lines if self.expansion.model is None else lines
 
     def substitution(self, step: int) -> Equations:
         """The new coordinate in this model, if it is short."""

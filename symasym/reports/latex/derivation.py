@@ -14,7 +14,7 @@ from symasym.reports.latex.document import document_format, render, write_docume
 from symasym.reports.latex.layout import PAGE_WIDTH, PAPER_WIDTH, Sheet
 from symasym.reports.latex.model_sheet import ModelSheet
 from symasym.reports.latex.text import claim, symbol_name
-from symasym.reports.latex.typeset import formula
+from symasym.reports.latex.typeset import formula, rounded
 from symasym.theory.location import OTHER_FORM
 from symasym.theory.records import invariant_names
 from symasym.theory.results import Results
@@ -94,6 +94,6 @@ TEMPLATE_FUNCTIONS: dict[str, Any] = {
     "numbered": _numbered,
     "sides": _sides,
     "claim": claim,
-    "digits": particular.digits,
+    "digits": rounded,
     "per_cent": particular.per_cent,
 }

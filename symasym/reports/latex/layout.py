@@ -14,13 +14,15 @@ from symasym.reports.latex.terms import Factor, Sum, Term, arrange
 from symasym.reports.latex.typeset import Printer, split_fraction
 from symasym.theory.records import Index
 
-PAGE_WIDTH = 45.0
+PAGE_WIDTH = 47.5
 """The text width that the preamble sets, in ems."""
 PAPER_WIDTH = 33.0
 """A width that fits the text of LaTeX's standard classes."""
 INDENT = 3.0
-COLUMN_GAP = 1.0
+COLUMN_GAP = 1.4
 WIDEST_REPEATED = 5.0
+CHARACTERS_AN_EM = 6
+"""LaTeX that is denser than this is fractions within fractions, which count as more than their width."""
 MOST_NODES = 5000
 MOST_NAMED_OMISSIONS = 4
 LINES_IN_ONE_DISPLAY = 200  # amsmath holds a whole display in memory
@@ -130,7 +132,10 @@ class Sheet:
         return f"{shown}\nwith\n{self.display(listed, end)}" if listed else shown
 
     def _lines_needed(self, expr: Expr) -> float:
-        return inf if is_long(expr, MOST_NODES) else (4 + width(self.line(expr))) / (0.75 * self.room)
+        if is_long(expr, MOST_NODES):
+            return inf
+        tex = self.line(expr)
+        return max(4 + width(tex), len(tex) / CHARACTERS_AN_EM) / (0.75 * self.room)
 
     def _pending(self, expr: Expr) -> list[Expr]:
         """The meanings of the symbols in `expr` that have yet to be defined. A plain sheet has none."""
@@ -245,7 +250,10 @@ class Sheet:
     def _side_by_side(self, whole: list[str]) -> list[str]:
         """Short equations in as many columns as fit; nothing if they need a line each."""
         sides = [[_measured(side) for side in equation.split("&", 1)] for equation in whole]
-        for columns in range(min(len(whole), 5), 0, -1):
+        if sum(map(sum, sides)) + 2 * len(whole) - 2 <= self.room:
+            return [r" \qquad ".join([whole[0], *(equation.replace("&", "", 1) for equation in whole[1:])])]
+        most = min(len(whole), 5) if len(whole) > 3 else 1
+        for columns in range(most, 0, -1):
             needed = sum(max(pair[k] for pair in sides[c::columns]) for c in range(columns) for k in (0, 1))
             if needed + 2 * columns <= self.room:
                 return [" & ".join(whole[k : k + columns]) for k in range(0, len(whole), columns)]
@@ -293,11 +301,11 @@ def bracketed(cells: Mapping[Index, str]) -> str:
         " & ".join(f"\\displaystyle {cells[i, j]}" for j in range(columns) if (i, j) in cells)
         for i in range(rows)
     ]
-    body = "".join(f"{line} \\\\[{2.6 if 'frac' in line else 0.8}ex]\n" for line in lines[:-1])
+    body = "".join(f"{line} \\\\[{2.2 if 'frac' in line else 0.4}ex]\n" for line in lines[:-1])
     return f"\\left(\\begin{{array}}{{{'c' * columns}}}\n{body}{lines[-1]}\n\\end{{array}}\\right)"
 
 
 def _matrix_width(cells: Mapping[Index, str]) -> float:
     columns = {j for _, j in cells}
     widths = (max(width(tex) for (_, j), tex in cells.items() if j == column) for column in columns)
-    return sum(widths) + (COLUMN_GAP + 0.3) * len(columns) + 2.5
+    return sum(widths) + COLUMN_GAP * len(columns) + 2.8

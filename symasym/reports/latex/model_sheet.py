@@ -40,7 +40,7 @@ class ModelSheet(Sheet):
             tex = symbol_name(symbol.name)
             if symbol != n and (RESERVED.fullmatch(tex) or tex in (self.theta, self.y, self.theta0, self.y0)):
                 self._rename(symbol, f"\\textsf{{\\upshape {escape(symbol.name)}}}")
-        for value, tex in zip(expansion.point.values(), (self.theta0, self.y0), strict=True):
+        for value, tex in zip(reversed(expansion.point.values()), (self.y0, self.theta0), strict=True):
             if value.is_Symbol and value not in constants and value not in self._names:
                 self.name(value, tex)
         self._name_rest_of_point(constants)
@@ -74,13 +74,14 @@ class ModelSheet(Sheet):
         return expr.xreplace({symbol: entry for symbol, entry in entries.items() if entry is not None})
 
     def _entry(self, symbol: Symbol) -> Expr | None:
-        if found := re.fullmatch(r"([asbc])_(\d+)_(\d+)", symbol.name):
+        name = symbol.name.rstrip("_")  # underscores only keep the derivation's names apart
+        if found := re.fullmatch(r"([asbc])_(\d+)_(\d+)", name):
             i, j = int(found[2]), int(found[3])
             power = -1 if found[1] == "a" else Rational(i + j - 2, 2)
             return Notation(entry_name(TABLES[found[1]], (i, j))) * self._size**power
-        if found := re.fullmatch(r"[tx]_(\d+)", symbol.name):
-            return Notation(symbol_name(symbol.name)) * self._size ** Rational(int(found[1]) - 1, 2)
-        return Notation(r"\hat{\jmath}") / self._size if symbol.name == "j_hat" else None
+        if found := re.fullmatch(r"[tx]_(\d+)", name):
+            return Notation(symbol_name(name)) * self._size ** Rational(int(found[1]) - 1, 2)
+        return Notation(r"\hat{\jmath}") / self._size if name == "j_hat" else None
 
     def closed(self, expr: Expr) -> Expr | None:
         """The expression in the model's own terms. None if it is known only through other entries."""
@@ -95,7 +96,7 @@ class ModelSheet(Sheet):
         """The expression as a rounded number times its power of n, if it is one."""
         coefficient, power = (expr, S.One) if self.expansion.names_n else expr.as_independent(n, as_Add=False)
         value = self.expansion.value(coefficient) if power == 1 or power.as_base_exp()[0] == n else None
-        return None if value is None else Float(f"{value:.{digits}g}") * power
+        return None if value is None else Float(value, digits) * power
 
     def valued(self, left: str, expr: Expr, shown: Expr | None = None) -> tuple[str, Expr, str]:
         """An equation, followed by the value of `expr` unless that is plain or depends on a symbol."""

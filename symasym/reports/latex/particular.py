@@ -1,11 +1,13 @@
 """What a report says of its own model: the point, the conditions, the results and their accuracy."""
 
+from collections.abc import Iterable
+from itertools import chain
 from math import isfinite
 from typing import Any
 
-from sympy import Expr, Function, S, Symbol
+from sympy import Expr, Function, S, Symbol, Tuple
 
-from symasym.algebra.logarithms import name_logarithms
+from symasym.algebra.partials import Partial
 from symasym.algebra.root import root
 from symasym.models.limits import substitute
 from symasym.models.model import Model
@@ -14,7 +16,7 @@ from symasym.reports.latex.arrays import Arrays
 from symasym.reports.latex.general import barred
 from symasym.reports.latex.model_sheet import ModelSheet
 from symasym.reports.latex.text import Notation, symbol_name
-from symasym.reports.latex.typeset import number
+from symasym.reports.latex.typeset import rounded
 from symasym.theory.accuracy import RESOLUTION, Comparison, compare
 from symasym.theory.likelihood_root import likelihood_root
 from symasym.theory.location import OTHER_FORM
@@ -32,13 +34,19 @@ METHODS = {
 }
 MOMENTS = {"a": "a", "b": "b", "bartlett": "B"}
 FUNCTIONS = {
-    "gamma loggamma polygamma beta": r"$\psi_k$ is derivative $k + 1$ of $\log\Gamma$",
-    "log_Phi mills": r"$\mathrm{M} = \phi/\Phi$",
-    "besseli log_besseli besseli_ratio": r"$I_v$ is the modified Bessel function and $\mathrm{A}_v = I_{v + 1}/I_v$",
-    "besselk log_besselk besselk_ratio": r"$K_v$ is the modified Bessel function and $\mathrm{C}_v = K_{v + 1}/K_v$",
-    "hyp1f1 hyp2f1": r"${}_pF_1$ is the hypergeometric function",
+    "polygamma": r"$\psi_k$ is derivative $k + 1$ of $\log\Gamma$",
+    "mills": r"$\mathrm{M} = \phi/\Phi$",
+    "besseli log_besseli besseli_ratio": "$I_v$ is the modified Bessel function of the first kind",
+    "besseli_ratio": r"$\mathrm{A}_v = I_{v + 1}/I_v$",
+    "besselk log_besselk besselk_ratio": "$K_v$ is the modified Bessel function of the second kind",
+    "besselk_ratio": r"$\mathrm{C}_v = K_{v + 1}/K_v$",
+    "hyp1f1 hyp2f1": "${}_pF_1$ is the hypergeometric function",
+    "lowergamma": r"$\Gamma_{\mathrm{low}}$ is the lower incomplete gamma function",
+    "expit": r"$\operatorname{expit}(z) = 1/(1 + e^{-z})$",
+    "softplus": r"$\operatorname{softplus}(z) = \log(1 + e^z)$",
+    "Partial": r"$\partial_k$ differentiates a function by its $k$th argument",
 }
-LONGEST_INVARIANT = 4
+LONGEST_INVARIANT, LONGEST_NUMBER = 4, 1.2
 """In lines."""
 
 
@@ -82,15 +90,25 @@ def facts(results: Results, sheet: ModelSheet, arrays: Arrays) -> dict[str, Any]
         "expansions": [
             (symbol_name(name), value, r"+ \cdots") for name, value in expansion.invariant_expansions.items()
         ],
-        "functions": _functions(model),
+        "functions": _functions(
+            [
+                model.log_density,
+                statistics.phi,
+                statistics.q,
+                statistics.r,
+                location.prior,
+                *chain(*expansion.steps[0].array),
+                *expansion.definitions.values(),
+            ]
+        ),
         "notes": results.notes,
         "moments": [
-            _result(sheet, left, value, 1.5, _in_notation(general))
+            _result(sheet, left, value, 0.6, _in_notation(general))
             for (left, general), value in zip(moments, results.moments.values(), strict=True)
         ],
         "statistics": [
             (f"\\varphi({sheet.theta})", statistics.phi),
-            ("r", statistics.r),
+            ("r^2", -2 * statistics.log_likelihood),
             ("q", statistics.q),
         ],
         "other": [_result(sheet, barred(name), value, 1.5) for name, value in other.items()],
@@ -108,9 +126,10 @@ def _result(
     """An equation for a closed form that is short; failing that, for its value, or for `otherwise`."""
     closed = sheet.closed(expr)
     is_in_invariants = any(symbol in expr.free_symbols for symbol in sheet.expansion.symbols.values())
-    if not is_in_invariants and sheet.within([(left, closed)], lines)[0]:
-        return sheet.valued(left, expr, closed)
     value = sheet.decimal(expr, digits=6)
+    budget = lines if value is None else min(lines, LONGEST_NUMBER)
+    if not is_in_invariants and sheet.within([(left, closed)], budget)[0]:
+        return sheet.valued(left, expr, closed)
     return (left, otherwise) if value is None else (left, value, "", r"\approx")
 
 
@@ -119,9 +138,10 @@ def _in_notation(expr: Expr) -> Expr:
     return expr.xreplace({symbol: Notation(symbol_name(symbol.name)) for symbol in expr.free_symbols})
 
 
-def _functions(model: Model) -> list[str]:
-    """The meaning of each less familiar function that the log-density or its derivatives can hold."""
-    names = {type(call).__name__ for call in name_logarithms(model.log_density).atoms(Function)}
+def _functions(exprs: Iterable[Expr]) -> list[str]:
+    """The meaning of each less familiar function in some expressions."""
+    kinds = {type(call) for call in Tuple(*exprs).atoms(Function)}
+    names = {"Partial" if issubclass(kind, Partial) else kind.__name__ for kind in kinds}
     return [meaning for sources, meaning in FUNCTIONS.items() if not names.isdisjoint(sources.split())]
 
 
@@ -172,6 +192,7 @@ def _accuracy(comparison: Comparison | None, degree: int) -> dict[str, Any] | No
         "n": comparison.n,
         "methods": methods,
         "resolution": RESOLUTION,
+        "is_floored": any(abs(error) < RESOLUTION for tail in found.tails for error in tail.errors.values()),
         "curves": {
             name: [
                 (tail.root, max(abs(tail.errors[name]), RESOLUTION))
@@ -186,15 +207,5 @@ def _accuracy(comparison: Comparison | None, degree: int) -> dict[str, Any] | No
     }
 
 
-def digits(value: float, count: int) -> str:
-    """A number for a table: that many significant digits, with trailing zeros, and no needless exponent."""
-    if not isfinite(value):
-        return number(value)
-    mantissa, power = f"{value:.{count - 1}e}".split("e")
-    if -4 <= int(power) <= 4:
-        return f"{float(f'{mantissa}e{power}'):.{max(count - 1 - int(power), 0)}f}"
-    return f"{mantissa} {{\\times}} 10^{{{int(power)}}}"
-
-
 def per_cent(error: float) -> str:
-    return "0" if abs(error) < RESOLUTION else digits(100 * error, 2)
+    return "0" if abs(error) < RESOLUTION else rounded(100 * error, 2)

@@ -13,6 +13,7 @@ from sympy import Add, Expr, Mul, S, Symbol, default_sort_key
 ORDER_PARAMETER = Symbol("n")
 VARIABLES = (Symbol("x"), Symbol("t"), Symbol("r"))
 INVARIANT = re.compile(r"alpha\d+|gamma(_\d+_\d+)?")
+HIGHEST_TIDIED_POWER = 12
 
 Factor = tuple["Expr | Sum", Expr]
 """A base and its exponent."""
@@ -38,7 +39,7 @@ def arrange(expr: Expr) -> Sum:
             groups = _groups(orders[order], lambda base, _: base not in VARIABLES)
             ranked = sorted(groups, key=lambda factors: _term_rank(Term(Fraction(1), factors)))
             arranged += [_over_common_denominator(groups[shared], shared + order) for shared in ranked]
-        elif order:
+        elif order or (len(orders) == 1 and _wants_common_denominator(terms)):
             arranged.append(_over_common_denominator(orders[order], order))
         else:
             arranged += _ordered(orders[order])
@@ -54,8 +55,28 @@ def _term(product: Expr) -> Term:
             coefficient = -coefficient
             factors.append((-factor, S.One))
         else:
-            factors.append(factor.args if factor.is_Pow else (factor, S.One))
+            base, power = factor.args if factor.is_Pow else (factor, S.One)
+            if base.is_Add and power.is_Integer and abs(power) <= HIGHEST_TIDIED_POWER:
+                content, base = _primitive(base)
+                coefficient *= content ** int(power)
+            factors.append((base, power))
     return Term(coefficient, tuple(sorted(factors, key=lambda factor: _base_rank(factor[0]))))
+
+
+@lru_cache(maxsize=4096)
+def _primitive(total: Expr) -> tuple[Fraction, Expr]:
+    """A bracket with its common denominator and its leading sign taken out."""
+    terms = [_term(part) for part in total.args]
+    if any(power.is_negative for term in terms for _, power in term.factors):
+        return Fraction(1), total
+    content = _content(_ordered(terms))
+    return content, total if content == 1 else Add(*(part / S(content) for part in total.args))
+
+
+def _content(ordered: list[Term]) -> Fraction:
+    numerator = gcd(*(term.coefficient.numerator for term in ordered))
+    denominator = lcm(*(term.coefficient.denominator for term in ordered))
+    return Fraction(numerator if ordered[0].coefficient > 0 else -numerator, denominator)
 
 
 def _groups(terms: Iterable[Term], is_shared: Callable[..., bool]) -> dict[tuple[Any, ...], list[Term]]:
@@ -73,17 +94,25 @@ def _mixes_invariants_and_variables(terms: list[Term]) -> bool:
     return others != bases and any(isinstance(b, Symbol) and INVARIANT.fullmatch(b.name) for b in others)
 
 
+def _wants_common_denominator(terms: list[Term]) -> bool:
+    """Whether a sum is a polynomial with many fractions in it, or with the same denominator throughout."""
+    factors = [factor for term in terms for factor in term.factors]
+    if not all(base.is_Symbol and power.is_positive and not _is_coordinate(base) for base, power in factors):
+        return False
+    denominators = [term.coefficient.denominator for term in terms if term.coefficient.denominator > 1]
+    return len(denominators) > 4 or (len(denominators) == len(terms) and len(set(denominators)) == 1)
+
+
+def _is_coordinate(symbol: Symbol) -> bool:
+    return symbol in VARIABLES or "_tilde" in symbol.name
+
+
 def _over_common_denominator(terms: list[Term], shared: tuple[Factor, ...]) -> Term:
     if len(terms) == 1:
         factors = sorted(shared + terms[0].factors, key=lambda factor: _base_rank(factor[0]))
         return Term(terms[0].coefficient, tuple(factors))
     ordered = _ordered(terms)
-    content = Fraction(
-        gcd(*(term.coefficient.numerator for term in terms)),
-        lcm(*(term.coefficient.denominator for term in terms)),
-    )
-    if ordered[0].coefficient < 0:
-        content = -content
+    content = _content(ordered)
     inner = tuple(Term(term.coefficient / content, term.factors) for term in ordered)
     return Term(content, (*shared, (inner, S.One)))
 
@@ -91,8 +120,9 @@ def _over_common_denominator(terms: list[Term], shared: tuple[Factor, ...]) -> T
 def _ordered(terms: list[Term]) -> list[Term]:
     """Highest powers first, but 1 − ρ² and y − θ rather than −ρ² + 1 and −θ + y."""
     ordered = sorted(terms, key=_term_rank)
-    if len(ordered) == 2 and ordered[0].coefficient < 0 < ordered[1].coefficient:
-        ordered.reverse()
+    is_polynomial = len(terms) > 2 and any(power != 1 for _, power in ordered[0].factors)
+    if len(terms) > 1 and not is_polynomial and ordered[0].coefficient < 0 < ordered[1].coefficient:
+        ordered[:2] = ordered[1], ordered[0]
     return ordered
 
 
@@ -113,6 +143,8 @@ def _base_rank(base: Expr) -> tuple[Any, ...]:
     """Numbers, then symbols, the variables, sums and functions."""
     if base in VARIABLES:
         return 2, VARIABLES.index(base)
+    if base == ORDER_PARAMETER:
+        return 1, []
     if base.is_Symbol:
         return 1, [part.zfill(4) if part.isdigit() else part for part in re.split(r"(\d+)", base.name)]
     if base.is_Atom:

@@ -126,4 +126,5 @@ def _mathematics(text: str) -> str:
         for base, marks in marked
     )
     tex = re.sub(r"\^\((.*?)\)", r"^{\1}", re.sub(r"_([A-Za-z0-9]+)", r"_{\1}", tex)).replace("*", "^*")
+    tex = re.sub(r"\bE ", r"\\mathrm{E}\\,", tex).replace(", ", ",\\ ")
     return f"${tex.replace('{-}', '-')}${text[len(body) :]}"

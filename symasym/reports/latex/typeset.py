@@ -1,24 +1,29 @@
 """SymPy expressions as LaTeX, written as a person would write them."""
 
+import re
 from collections.abc import Mapping
 from math import isfinite, isnan
 from typing import Any
 
+from mpmath.libmp import prec_to_dps
 from sympy import Basic, Expr, Function, Integer, S, Symbol, exp
 from sympy.printing.latex import LatexPrinter
 
+from symasym.algebra.partials import Partial
 from symasym.reports.latex.measure import width
 from symasym.reports.latex.terms import Factor, Sum, Term, arrange
 from symasym.reports.latex.text import Notation, escape, symbol_name
 
-__all__ = ["Printer", "escape", "formula", "number"]
+__all__ = ["Printer", "escape", "formula", "number", "rounded"]
 
+CIRCULAR = ("sin", "cos", "tan", "cot", "sinh", "cosh", "tanh", "coth")
 FUNCTIONS = {
-    **{name: f"\\{name}" for name in ("log", "sin", "cos", "tan", "cot", "sinh", "cosh", "tanh", "coth")},
+    **{name: f"\\{name}" for name in ("log", *CIRCULAR)},
     **{f"a{name}": f"\\operatorname{{arc{name}}}" for name in ("sin", "cos", "tan", "cot")},
     **{f"a{name}": f"\\operatorname{{ar{name}}}" for name in ("sinh", "cosh", "tanh")},
     **{name: f"\\operatorname{{{name}}}" for name in ("erf", "erfc", "sign", "expit", "softplus")},
     "gamma": r"\Gamma",
+    "lowergamma": r"\Gamma_{\mathrm{low}}",
     "uppergamma": r"\Gamma",
     "beta": r"\mathrm{B}",
     "Phi": r"\Phi",
@@ -49,6 +54,16 @@ def number(value: float, digits: int = 6) -> str:
         return r"\text{--}" if isnan(value) else "-" * (value < 0) + r"\infty"
     mantissa, _, power = f"{value + 0.0:.{digits}g}".partition("e")
     return f"{mantissa} \\times 10^{{{int(power)}}}" if power else mantissa
+
+
+def rounded(value: float, digits: int) -> str:
+    """The same for a table: trailing zeros are kept, and there is no needless exponent."""
+    if not isfinite(value):
+        return number(value)
+    mantissa, power = f"{value:.{digits - 1}e}".split("e")
+    if -4 <= int(power) <= 4:
+        return f"{float(f'{mantissa}e{power}'):.{max(digits - 1 - int(power), 0)}f}"
+    return f"{mantissa} {{\\times}} 10^{{{int(power)}}}"
 
 
 def bracket(tex: str) -> str:
@@ -94,7 +109,7 @@ class Printer(LatexPrinter):
         if expr.is_Integer:
             return str(expr)
         if expr.is_Float:
-            return number(float(expr))
+            return number(float(expr)) if expr._prec >= 53 else rounded(float(expr), prec_to_dps(expr._prec))
         if expr.is_Add or expr.is_Mul or expr.is_Pow or expr.is_Rational:
             return self.sum(arrange(expr))
         return self._function(expr) if isinstance(expr, Function) else super()._print(expr)
@@ -131,7 +146,7 @@ class Printer(LatexPrinter):
         for factor in factors:
             following = self.power(*factor)
             if tex:
-                is_word = following.startswith(r"\textup") or r"\textup" in tex
+                is_word = following.startswith((r"\text", "{}")) or r"\text" in tex
                 tex += r" \cdot " if following[0].isdigit() else r"\," if is_word else " "
             tex += following
         return tex or "1"
@@ -143,6 +158,8 @@ class Printer(LatexPrinter):
         tex = self.bare(base)
         if power is S.Half:
             return f"\\sqrt{{{tex}}}"
+        if power.is_Integer and power > 1 and type(base).__name__ in CIRCULAR and tex.startswith("\\"):
+            return re.sub(r"^\\[a-z]+", lambda name: f"{name[0]}^{{{power}}}", tex)
         if isinstance(base, tuple) or (base not in self.names and _needs_brackets(base, power, tex)):
             tex = bracket(tex)
         return tex if power is S.One else f"{tex}^{{{self.exponent(power)}}}"
@@ -161,6 +178,10 @@ class Printer(LatexPrinter):
             power = self.exponent(args[0])
             is_short = width(power) < WIDEST_EXPONENT and "e^" not in power
             return f"e^{{{power}}}" if is_short else r"\exp" + bracket(self._print(args[0]))
+        if isinstance(call, Partial):
+            orders, args = args[: len(args) // 2], args[len(args) // 2 :]
+            by = (f"\\partial_{{{k}}}" + f"^{{{m}}}" * (m != 1) for k, m in enumerate(orders, 1) if m != 0)
+            return f"{' '.join(by)} {self._function(call.of(*args, evaluate=False))}"
         if name == "root":
             equation, unknown, low, high = map(self._print, args)
             return f"\\operatorname{{root}}_{{{low} < {unknown} < {high}}}{bracket(equation)}"
@@ -185,5 +206,7 @@ def _needs_brackets(base: Expr, power: Expr, tex: str) -> bool:
         return False
     if base.is_Atom:
         return "^" in tex or "'" in tex or (base.is_Rational and not base.is_Integer)
-    is_call = tex.endswith((")", "|")) and not tex.startswith((r"\log", r"\sin", r"\cos", r"\tan", r"\cot"))
+    is_call = tex.endswith((")", "|")) and not tex.startswith(
+        (r"\log", r"\sin", r"\cos", r"\tan", r"\cot", "\\partial")
+    )
     return base.is_Pow or isinstance(base, exp) or not is_call
