@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import inf
 from typing import Any
 
 import sympy
@@ -19,7 +18,8 @@ from symasym.algebra.root import root
 from symasym.algebra.zeros import Ball
 from symasym.errors import ModelError
 
-_LONGEST_FACTORED = 80
+_LONGEST_FACTORED = 40
+"""In terms."""
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,10 @@ class Generator:
 class ExactField(Fractions):
     """The exact domain. It also knows the signs that follow from what it has been told is positive."""
 
-    longest_call = 6
-    """In nodes."""
-
     def __init__(self, definitions: Definitions | None = None, longest: int | None = None) -> None:
         super().__init__(longest)
-        self.variables: set[Symbol] | None = None
-        """Once these are set, a long function value that is free of them is shown by a name."""
+        self._variables: set[Symbol] | None = None
+        self._longest_call = 0
         self.definitions = definitions or Definitions()
         self.generators: dict[str, Generator] = {}
         self._signs: dict[str, int] = {}
@@ -52,14 +49,27 @@ class ExactField(Fractions):
         """A new generator that stands for `expr`."""
         name = self.new_generator()
         is_named = self.variables is not None and self.variables.isdisjoint(expr.free_symbols)
-        is_named = (
-            is_named and not expr.is_Pow and not expr.has(sympy.sign) and is_long(expr, self.longest_call)
-        )
+        is_named = is_named and not expr.is_Pow and not expr.has(sympy.sign) and is_long(expr, _LONGEST_CALL)
         shown = self.definitions.name(None, expr) if is_named else expr
         self.generators[name] = Generator(shown, self.definitions.free_symbols(shown))
         if positive:
             self._signs[name] = 1
-        return self._constants.setdefault(expr, self._constants.setdefault(shown, self.product({name: 1})))
+        return self._constants.setdefault(expr, self.product({name: 1}))
+
+    def _show_generator(self, name: str, expr: Expr) -> None:
+        is_radical = (expr.is_Pow and expr.exp.is_Rational) or expr.has(sympy.sign)
+        is_constant = self._variables is not None and self._variables.isdisjoint(expr.free_symbols)
+        if is_constant and not is_radical and is_long(expr, self._longest_call):
+            expr = self.definitions.name(None, expr)
+            self._constants.setdefault(expr, self.product({name: 1}))
+        self.generators[name] = Generator(expr, self.definitions.free_symbols(expr))
+
+    def name_function_values(self, most_nodes: int, variables: set[Symbol]) -> None:
+        """Show a function value by a name if it is longer than that, unless it holds one of the variables."""
+        self._longest_call, self._variables = most_nodes, variables
+        self._shown.clear()
+        for name, generator in self.generators.items():
+            self._show_generator(name, generator.expr)
 
     def constant(self, expr: Expr) -> Any:
         found = self._constants.get(expr)
@@ -241,24 +251,6 @@ class ExactField(Fractions):
             self.assume_positive(self.constant(high) - value)
         if low.is_positive or high.is_negative:
             self.assume_positive(value if low.is_positive else -value)
-
-
-class NamingField(ExactField):
-    """A field in which each long result gets a name, so that neither time nor formulas can blow up."""
-
-    longest_call = 1
-
-    def __init__(self, definitions: Definitions, longest: int) -> None:
-        super().__init__(definitions, longest)
-        self.variables, self.most_work = set(), inf
-
-    def overflow(self, value: Fraction) -> Fraction:
-        return self.constant(self.definitions.name(None, value.expression()))
-
-    def invert(self, key: str) -> Fraction:
-        """A reciprocal is named too, which keeps common denominators out of the sums."""
-        inverse = super().invert(key)
-        return inverse if key in self.radicals else self.overflow(inverse)
 
 
 def _rational(number: Any) -> Rational:

@@ -21,7 +21,7 @@ class Fractions:
 
     def __init__(self, longest: int | None = None) -> None:
         self.longest = longest
-        """Results with more terms than this go to `overflow`."""
+        """A result with more terms than this is `TOO_LONG`."""
         self.most_work = inf if longest is None else max(30 * longest, 5000)
         """Nor is a product tried with more pairs of terms than this."""
         self.names: list[str] = []
@@ -77,10 +77,7 @@ class Fractions:
         if self.longest is None or len(top) <= self.longest:
             return result
         result = result.reduced() if len(top) <= 3 * self.longest else result
-        return result if len(result.top) <= self.longest else self.overflow(result)
-
-    def overflow(self, value: "Fraction") -> Any:
-        return TOO_LONG
+        return result if len(result.top) <= self.longest else TOO_LONG
 
     def invert(self, key: str) -> "Fraction":
         """One over an irreducible polynomial."""

@@ -183,6 +183,8 @@ class Powers:
         content, factors = value.factored()
         result = field.number(1 if content > 0 else -1)
         for key in (key for key, power in factors.items() if power % 2):
+            if field.radicals.get(key) == (2, field.one):  # it is a sign already
+                self._radicals[key] = field.product({key: 1})
             if (known := field.factor_sign(key)) is None and key not in self._radicals:
                 shown = sympy.sign(field.product({key: 1}).expression(), evaluate=False)
                 name, self._radicals[key] = self._new(shown, positive=False)

@@ -23,7 +23,7 @@ def is_absent(coefficient: Value) -> bool:
 
 
 class Series:
-    """Σ rule(k) z^k over low ≤ k ≤ high. The other operand is a series over the same domain, or an integer."""
+    """Σ rule(k) z^k over low ≤ k ≤ high. The other operand is a series of the same kind, or an integer."""
 
     __slots__ = ("_rule", "_terms", "domain", "high", "low", "source")
 

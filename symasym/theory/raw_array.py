@@ -1,27 +1,31 @@
 """The raw array: the derivatives of the log-density at the point, reduced by the score equation."""
 
-from collections.abc import Callable
-from functools import cache, cached_property
-from math import factorial
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
 from typing import Any
 
-from sympy import Dummy, Expr, S, Symbol
+from sympy import Add, Expr, S, Symbol
 
 from symasym.algebra.balls import settle, to_float
+from symasym.algebra.chain import Chain
 from symasym.algebra.definitions import Definitions
-from symasym.algebra.domain import NotSmooth, interpret
-from symasym.algebra.exact import ExactField, NamingField
+from symasym.algebra.domain import NotSmooth
+from symasym.algebra.exact import ExactField
+from symasym.algebra.exact_derivatives import DIRECTION, ExactDerivatives
 from symasym.algebra.fractions import TOO_LONG, Fraction
 from symasym.algebra.polynomials import Polynomial
-from symasym.algebra.taylor import SeriesDomain, derivative_table, regular
+from symasym.algebra.taylor import derivative_table
 from symasym.errors import ModelError
 from symasym.models.printer import write_expression
 from symasym.theory.point import Point
 
 LONGEST_KEPT = 400
 """Closed forms are given up beyond this many terms."""
-_LONGEST_WRITTEN = 40
-_LONGEST_UNNAMED = 8
+
+
+def _is_short(value: Any, degree: int) -> bool:
+    return value is not TOO_LONG and value.size() <= 8 + 2 * degree + degree**2
 
 
 class GenericArray:
@@ -49,27 +53,23 @@ class RawArray:
         self.point, self.definitions = point, point.definitions
         self.field = ExactField(self.definitions, LONGEST_KEPT)
         self._symbols = point.equation.theta, point.equation.y
-        self._at = self._coordinates(self.field)
-        self._direction = self.field.generator(Dummy("u"))
-        self.field.variables = {*self._symbols, self._direction.expression()}
-        over = SeriesDomain(self.field)
-        # Along the line (θ, y) = (θ⁰ + uε, y⁰ + ε), the coefficient of ε^k holds every entry of degree k.
-        line = over.variable(self._at[0], self._direction), over.variable(self._at[1])
-        self._along_line = self._smoothly(
-            lambda: regular(
-                interpret(point.equation.log_density, dict(zip(self._symbols, line, strict=True)), over)
-            )
+        values = dict(zip(self._symbols, (point.theta, point.y), strict=True))
+        point.equation.tell_ranges(self.field, values)
+        self._at = [self.field.constant(value) for value in values.values()]
+        self._chain = Chain(self.field)
+        self._in_closed_form = cache(lambda expr: ExactDerivatives(expr, self._symbols, self._at, self.field))
+        chained_at = [self._chain.lift(value) for value in self._at]
+        self._in_named_parts = cache(
+            lambda expr: derivative_table(expr, self._symbols, chained_at, self._chain)
         )
-        self._diagonal, self.entry, self.written = map(
-            cache, (self._derive_diagonal, self._entry, self._written)
-        )
+        self.entry, self.written = cache(self._entry), cache(self._written)
         self._relation = self._score_relation() if point.solved else None
+        # Where even the information is long, every function value gets a name.
+        is_plain = all(
+            value is not TOO_LONG and value.size() <= 10 for value in (self.entry(2, 0), self.entry(1, 1))
+        )
+        self.field.name_function_values(6 if is_plain else 1, {*self._symbols, DIRECTION})
         self._check_conditions()
-
-    def _coordinates(self, field: ExactField) -> list[Fraction]:
-        values = dict(zip(self._symbols, (self.point.theta, self.point.y), strict=True))
-        self.point.equation.tell_ranges(field, values)
-        return [field.constant(value) for value in values.values()]
 
     def _where(self) -> str:
         values = (self.point.theta, self.point.y)
@@ -79,57 +79,42 @@ class RawArray:
             for symbol, value, number in zip(self._symbols, values, shown, strict=True)
         )
 
-    def _smoothly(self, compute: Callable[[], Any]) -> Any:
+    @contextmanager
+    def _expecting_smoothness(self) -> Iterator[None]:
         try:
-            return compute()
+            yield
         except NotSmooth as error:
             raise ModelError(f"the log-density is not smooth at {self._where()}: {error}") from None
 
-    def _derive_diagonal(self, degree: int) -> list[Any]:
-        term = self._smoothly(lambda: self._along_line.coefficient(degree)).reduced()
-        if term is TOO_LONG:
-            return [TOO_LONG] * (degree + 1)
-        field, u = self.field, self._direction.expression()
-        parts = field.coefficients(term.top, str(self._direction.top))
-        polynomials = [*(part.top for part in parts), *map(field.factor, term.bottom)]
-        if len(parts) > degree + 1 or any(field.names_with(polynomial, u) for polynomial in polynomials):
-            # The value depends on the direction, or seems to. One derivative at a time tells which.
-            return [self._smoothly(lambda: self._one_by_one(i, degree - i)) for i in range(degree + 1)]  # noqa: B023
-        parts += [field.zero] * (degree + 1 - len(parts))
-        return [
-            Fraction(field, part.top * (factorial(i) * factorial(degree - i)), term.bottom)
-            for i, part in enumerate(parts)
-        ]
-
-    @cached_property
-    def _one_by_one(self) -> Callable[[int, int], Any]:
-        return derivative_table(self.point.equation.log_density, self._symbols, self._at, self.field)
-
-    @cached_property
-    def _in_named_parts(self) -> Callable[[int, int], Any]:
-        field = NamingField(self.definitions, _LONGEST_UNNAMED)
-        return derivative_table(
-            self.point.equation.log_density, self._symbols, self._coordinates(field), field
-        )
+    def _derivative(self, i: int, j: int) -> Any:
+        with self._expecting_smoothness():
+            return self._in_closed_form(self.point.equation.log_density)(i, j)
 
     def _entry(self, i: int, j: int) -> Any:
-        return self.field.zero if (i, j) == (1, 0) else self.reduce(self._diagonal(i + j)[i])
+        return self.field.zero if (i, j) == (1, 0) else self.reduce(self._derivative(i, j))
 
     def _written(self, i: int, j: int) -> Expr:
-        """The entry as an expression: in closed form, or where that is long, in named parts."""
-        value = self.entry(i, j)
-        if value is not TOO_LONG and self.field.is_zero(value):
+        """The entry as an expression: one closed form if that is short, and otherwise term by term."""
+        value, log_density = self.entry(i, j), self.point.equation.log_density
+        if self.field.is_zero(value):
             return S.Zero
-        if value is TOO_LONG or value.size() > _LONGEST_WRITTEN:
-            value = self._smoothly(lambda: self._in_named_parts(i, j))
-        return value.expression()
+        if _is_short(value, i + j):
+            return value.expression()
+        with suppress(NotSmooth):  # the terms may have singularities that cancel
+            return Add(*(self._written_term(term, i, j) for term in Add.make_args(log_density)))
+        with self._expecting_smoothness():
+            return self._in_named_parts(log_density)(i, j).expression()
+
+    def _written_term(self, term: Expr, i: int, j: int) -> Expr:
+        value = self._in_closed_form(term)(i, j)
+        return (value if _is_short(value, i + j) else self._in_named_parts(term)(i, j)).expression()
 
     def _score_relation(self) -> tuple[str, list[Fraction]] | None:
         """A generator, and the polynomial in it that the score equation makes zero.
 
         The lowest degree is best. Among equals the newest goes, which is the most deeply nested function.
         """
-        field, score = self.field, self._diagonal(1)[1]
+        field, score = self.field, self._derivative(1, 0)
         if score is TOO_LONG or not score.reduced():
             return None
         factors = [key for key, power in score.factored()[1].items() if power > 0]
@@ -181,9 +166,8 @@ class RawArray:
         theta, y = self._symbols
         if not at_witness(self.written(0, 0)).is_finite():
             raise ModelError(f"the log-density is not a real number at {self._where()}")
-        for degree in (1, 2):  # a kink is the first thing to report
-            self._diagonal(degree)
-        score = self._diagonal(1)[1]
+        self._derivative(2, 0)  # a kink is the first thing to report
+        score = self._derivative(1, 0)
         if self.point.solved is None and score is not TOO_LONG and not self.field.is_zero(score):
             raise ModelError(
                 f"{theta} is not the estimate at {self._where()}: "

@@ -108,6 +108,6 @@ class Tables:
             return closed
         chained = self._chain.invariant(i, j)
         expr = chained.field.sum_of_terms(chained.top)
-        if j == 0:  # α_i is −b_i0, and the formula says more than the name
+        if len(chained.top) == 1:  # its formula says more than its name
             expr = expr.xreplace(self.definitions.meanings)
         return S.Zero if settle(lambda: self.definitions.at_witness(expr), 1).is_zero() else expr * power
