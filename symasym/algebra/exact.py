@@ -48,10 +48,7 @@ class ExactField(Fractions):
     def generator(self, expr: Expr, positive: bool = False) -> Fraction:
         """A new generator that stands for `expr`."""
         name = self.new_generator()
-        is_named = self.variables is not None and self.variables.isdisjoint(expr.free_symbols)
-        is_named = is_named and not expr.is_Pow and not expr.has(sympy.sign) and is_long(expr, _LONGEST_CALL)
-        shown = self.definitions.name(None, expr) if is_named else expr
-        self.generators[name] = Generator(shown, self.definitions.free_symbols(shown))
+        self._show_generator(name, expr)
         if positive:
             self._signs[name] = 1
         return self._constants.setdefault(expr, self.product({name: 1}))
