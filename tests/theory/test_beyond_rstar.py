@@ -99,18 +99,22 @@ def test_correction_is_smooth_in_r_and_continuous_in_the_invariants():
     assert np.abs(np.diff(along_n)).max() < 1e-3
 
 
-@pytest.mark.parametrize("name", [name for name in FAMILIES if name != "correlation"])
-def test_one_observation_is_monotone_and_close_to_rstar_far_out(name):
-    one = case(name, 1)
+@pytest.mark.parametrize(
+    "size", [1, *(pytest.param(size, marks=pytest.mark.slow) for size in (0.3, 0.5, 2, 3, 5))]
+)
+@pytest.mark.parametrize("name", FAMILIES)
+def test_monotone_and_close_to_rstar_far_out(name, size):
+    one = case(name, size + 3 if name == "correlation" else size)
     far = np.geomspace(5, 1e110 if name == "Student t" else 300, 40)
     values = float(one.estimate) + np.concatenate([-far[::-1], np.linspace(-4.9, 4.9, 120), far])
     roots, rstars = np.array([one.statistics(value) for value in values]).T
-    moving = np.append(True, np.diff(rstars) < -1e-9) & (np.abs(rstars) < 25)
-    assert moving.sum() > 30
+    # r* itself can level off, or at n < 1 turn back. Tails of 1e-100 are at 21.3.
+    falling = (np.diff(rstars) < -1e-9) & (np.abs(rstars[1:]) < 25)
+    assert falling.sum() > 30
     for degree in (6, 8, 12):
-        corrected = (rstars + correction(roots, one.invariants, degree))[moving]
-        assert np.all(np.diff(corrected) < 0)
-        assert np.abs(corrected - rstars[moving]).max() < 0.4
+        corrected = rstars + correction(roots, one.invariants, degree)
+        assert np.all(np.diff(corrected)[falling] < 0)
+        assert np.abs(corrected - rstars)[1:][falling].max() < 0.4
 
 
 def test_logistic_does_not_run_away():

@@ -214,6 +214,8 @@ def test_every_family(name, form):
 def test_typed_densities_against_scipy(typed, symbolic):
     options, y = typed.options(), typed.y
     options["at"] |= {"n": 1} if symbolic else {"n": 1, "y": y}
+    if typed.name == "loglaplace":  # a symbolic point must be told its side of the kink
+        options["range"] = options["range"] | {"y": (1, "inf") if y > 1 else (0, 1)}
     found = results(typed.log_density, 5, **options)
     assert found.quantities() and all(check.holds for check in found.checks)
     estimate, information, slope = (
