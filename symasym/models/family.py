@@ -7,8 +7,10 @@ from typing import Any
 import sympy
 from sympy import Expr, S, Symbol
 
+from symasym.algebra.exact import ExactField
 from symasym.algebra.logarithms import name_logarithms
 from symasym.algebra.special import expit, softplus
+from symasym.algebra.taylor import taylor
 from symasym.errors import ModelError, UsageError
 from symasym.models.files import check_keys
 from symasym.models.inputs import Bounds, as_bounds, as_expression, as_symbol, as_table, written_out
@@ -163,7 +165,7 @@ class Family:
             general.replace(at=numbers)  # refuses a value outside its range
 
         def put(expr: Expr | None) -> Any:
-            return None if expr is None else substitute(expr, values)
+            return None if expr is None else _with_limits(expr, values)
 
         def renamed(table: Mapping[Symbol, Any]) -> dict[Symbol, Any]:
             return {put(key): value for key, value in table.items() if put(key).is_Symbol}
@@ -172,13 +174,9 @@ class Family:
         shapes = [put(key) for key in self.arguments if key not in _DEFAULTS]
         if pivot is None and SCALE in self.arguments and not any(shape.has(*parameters) for shape in shapes):
             pivot = (general.variable - LOC) / SCALE
-        try:
-            log_density = put(general.log_density)
-        except ModelError as error:
-            raise ModelError(f"in {self._title(given)}, {error}") from None
         return {
-            "name": self._title(given),
-            "log_density": log_density,
+            "name": self._title({key: value for key, value in given.items() if key in values}),
+            "log_density": put(general.log_density),
             "variable": put(general.variable),
             "parameters": parameters,
             "pivot": put(pivot),
@@ -191,6 +189,17 @@ class Family:
     def _title(self, given: Arguments) -> str:
         values = ", ".join(f"{key} = {write_expression(value)}" for key, value in given.items())
         return f"{self.general.name} ({values})" if values else self.general.name
+
+
+def _with_limits(expr: Expr, values: Arguments) -> Expr:
+    """Substitute, taking the limit where a shape of 0 is a removable singularity, as in genpareto(c=0)."""
+    try:
+        return substitute(expr, values)
+    except ModelError:
+        for key in (key for key, value in values.items() if value == 0 and key != LOC):
+            field = ExactField()
+            expr = taylor(expr, key, field.zero, 0, field)[0].expression()
+        return substitute(expr, values)
 
 
 def _thetas_in(given: Arguments) -> list[Symbol]:

@@ -14,7 +14,8 @@ from sympy import Add, Basic, Expr, Mul, Pow, Rational, S
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
 from symasym.algebra.balls import evaluate
-from symasym.algebra.special import hyp1f1, hyp2f1
+from symasym.algebra.partials import Partial
+from symasym.algebra.special import Phi, hyp1f1, hyp2f1
 from symasym.errors import ModelError
 
 MAX_CHARACTERS = 1_000_000
@@ -24,6 +25,7 @@ MAX_MODEL_SIZE = 10_000
 """Names, numbers and operations in a log-density, once its named parts are written out."""
 MAX_FACTORIAL = 1000
 MAX_SPECIAL_ARGUMENT = 10**15
+MAX_DERIVATIVES = 32
 MAX_ORDER = 100
 """For the functions that SymPy evaluates by long sums."""
 _SLOW_IN_ORDER = (sympy.polygamma, sympy.expint)
@@ -102,6 +104,8 @@ def _apply(function: Any, args: Sequence[Any]) -> Any:
         _check_power(*args)
     elif function is sympy.exp or _is(function, HyperbolicFunction):
         _check_exponential(args[0])
+    elif function is sympy.erfc and args[0].could_extract_minus_sign():
+        return 2 * Phi(-sympy.sqrt(2) * args[0])  # SymPy would write 2 - erfc(z), which loses the tail
     elif function is sympy.Abs:
         # SymPy takes plain symbols to be complex, and would write abs(exp(y)) as exp(re(y)).
         result = function(*args)
@@ -116,6 +120,12 @@ def _is(function: Any, kind: type) -> bool:
 
 
 def _special(function: Any, args: Sequence[Any]) -> Expr:
+    if issubclass(function, Partial):
+        counts = args[: len(args) // 2]
+        if not all(count.is_Integer and count >= 0 for count in counts) or sum(counts) > MAX_DERIVATIVES:
+            raise ModelError(
+                f"the orders of a derivative are whole numbers, up to a limit of {MAX_DERIVATIVES}"
+            )
     sizes = [_magnitude(arg) for arg in args if isinstance(arg, Expr) and arg.is_number]
     largest = max(sizes, default=0)
     if function in _FACTORIALS and len(sizes) == len(args) and largest > MAX_FACTORIAL:

@@ -13,6 +13,7 @@ from flint import arb
 from sympy import Add, Expr, Rational, Symbol
 
 from symasym.algebra.balls import ball, precision, to_ball, to_float
+from symasym.algebra.logarithms import name_logarithms
 from symasym.algebra.zeros import Ball
 from symasym.errors import ModelError
 from symasym.models.bulk import Line, Mode, modes
@@ -59,6 +60,8 @@ class Distribution:
         except ModelError:  # a removable singularity, such as θ/sin θ at 0: step aside by far less than shows
             self.values |= {key: self.values[key] + _ASIDE for key in model.parameters}
         self._kinks = [] if model.discrete else kinks(model, self.values)
+        self._log_density = name_logarithms(model.log_density)
+        self._peak = arb.neg_inf()
         self._fixed: dict[int, dict[Expr, Ball]] = {}
 
     @cached_property
@@ -133,6 +136,7 @@ class Distribution:
             return [sum(row[k] for row in rows) + arb(0) for k in range(1 + len(exprs))]
 
         if high - low < _SHORT_SUM:
+            self._peak = arb.neg_inf()
             return total(dict.fromkeys(range(low, high + 1), 1))
         # A smooth function's sum over the whole numbers is its integral (Poisson's summation formula).
         # Smooth windows take out the places where the terms may change quickly, and those are summed.
@@ -151,52 +155,54 @@ class Distribution:
 
     def _modes(self, line: Line) -> list[Mode]:
         def height(u: Ball) -> Ball:
-            return self._log_density(lambda: line.point(u), lambda _: True)[0] + line.slope(u).log()
+            found = self._values_at(lambda: line.point(u))
+            return found[0] + line.slope(u).log() if found else arb.neg_inf()
 
         shifts = [part.as_coeff_Add()[0] for part in self.model.log_density.atoms(Add)]
         hints = {*self.values.values(), *(side * c for c in shifts if abs(c) > 10 for side in (-1, 1))}
-        return modes(height, line, map(to_ball, hints))
+        self._peak = arb.neg_inf()
+        found = modes(height, line, map(to_ball, hints))
+        self._peak = height(found[0].centre).mid()
+        return found
 
     def _terms(self, exprs: Sequence[Expr], point: Callable[[], Ball]) -> list[Ball]:
         """The density, and the density times each expression."""
-        values: list[Ball] = []
-
-        def is_accurate(known: dict[Expr, Ball]) -> bool:
-            values[:] = [ball(expr, known) for expr in exprs]
-            return all(value.rad() < 1e-20 * (abs(value.mid()) + 1e-10) for value in values)
-
-        log_density, accurate = self._log_density(point, is_accurate)
-        if not log_density.is_finite() or log_density < -1e9:
+        found = self._values_at(point, exprs)
+        if found is None:
             return [arb(0)] * (1 + len(exprs))
+        log_density, *values = found
         if log_density.mid() > 1e15:
             raise Divergence(0)
         density = log_density.mid().exp()
-        if not accurate and not all(value.is_finite() for value in values):
-            if log_density < -1e3:
-                return [arb(0)] * (1 + len(exprs))
-            raise Divergence(len(exprs))
         terms = [density, *(density * value.mid() for value in values)]
-        if log_density < -1e4 and any(abs(term) > 1 for term in terms):
-            raise Divergence(len(exprs))  # it outgrows the density, which is about to be taken as zero
+        outgrows = log_density < self._peak - 1e4 and any(abs(term) > self._peak.exp() for term in terms)
+        if outgrows or not all(value.is_finite() for value in values):
+            raise Divergence(len(exprs))
         return terms
 
-    def _log_density(
-        self, point: Callable[[], Ball], is_accurate: Callable[[dict[Expr, Ball]], bool]
-    ) -> tuple[Ball, bool]:
-        """The log-density, with the precision raised where a point is close to an end or terms cancel."""
+    def _values_at(self, point: Callable[[], Ball], exprs: Sequence[Expr] = ()) -> list[Ball] | None:
+        """The log-density and the expressions, or None where the density is zero or too small to count.
+
+        The precision is raised where the point is close to an end, or where terms cancel.
+        """
         for bits in _PRECISIONS:
             with precision(bits):
                 known = self._constants(bits) | {self.model.variable: point()}
-                value = ball(self.model.log_density, known)
-                if value < -1e9 or (value.rad() < 1e-20 and is_accurate(known)):
-                    return value, True
-                if bits == _PRECISIONS[-1] and value.is_finite():
-                    is_accurate(known)
-        return value, False
+                log_density = ball(self._log_density, known)
+                if log_density < self._peak - 1e9:
+                    return None
+                values = [ball(expr, known) for expr in exprs] if log_density.is_finite() else []
+            is_low = log_density < self._peak - 200
+            is_accurate = log_density.rad() < 1e-20 * max(1, abs(log_density.mid()) * 1e-6)
+            if is_accurate and all(value.rad() < 1e-20 * (abs(value.mid()) + 1e-10) for value in values):
+                return [log_density, *values]
+            if is_low and bits > BITS:
+                return None
+        return [log_density, *values] if log_density.is_finite() else None
 
     def _constants(self, bits: int) -> dict[Expr, Ball]:
         if bits not in self._fixed:
             known = {key: to_ball(value) for key, value in self.values.items()}
-            ball(self.model.log_density, known)
+            ball(self._log_density, known)
             self._fixed[bits] = {part: v for part, v in known.items() if not part.has(self.model.variable)}
         return self._fixed[bits]

@@ -138,13 +138,14 @@ def _checked_at(model: Model, point: Point) -> SampleMoments:
         if form is None or not form.by_identities:
             raise
         return _from_closed_form(model, point, form, [])
+    free = [name for name in point if not model.at.get(name, name).is_number]
     for form in closed_forms(model, point):
-        if not form.by_identities and sympy.count_ops(form.kappas) > _MOST_OPERATIONS:
+        if not (free and form.by_identities) and sympy.count_ops(form.kappas) > _MOST_OPERATIONS:
             break
         if _agrees(form, numeric, theta, point):
             checks.append(Check(f"the closed forms agree with quadrature at {_shown(point)}", True))
             return _from_closed_form(model, point, form, checks)
-    if free := [name for name in point if not model.at.get(name, name).is_number]:
+    if free:
         options = " ".join(f"--at {name}=VALUE" for name in free)
         raise _NeedsValues(
             f"no short closed form was found for the expectations; for quadrature, give {options}"

@@ -15,8 +15,8 @@ from symasym.algebra.fractions import TOO_LONG
 from symasym.algebra.logarithms import name_logarithms
 from symasym.algebra.taylor import derivatives, taylor
 from symasym.errors import ModelError
-from symasym.models.domain import point_inside, real_range
-from symasym.models.limits import substitute
+from symasym.models.domain import point_inside, real_range, switches
+from symasym.models.limits import build, substitute
 from symasym.models.model import Model
 from symasym.theory.sample_moments_kernels import NoClosedForm, kernels
 
@@ -33,6 +33,7 @@ class ClosedForm:
     method: str
     field: ExactField
     by_identities: bool = False
+    """Whether it holds whatever the support is."""
     conditions: tuple[Expr, ...] = ()
 
 
@@ -59,6 +60,7 @@ def field_for(model: Model, point: Point, longest: int | None = None) -> ExactFi
 def theta_derivatives(model: Model, point: Point, at: Expr) -> list[Expr]:
     """ℓ and its first four derivatives at θ = `at`, as functions of y."""
     theta, log_density = model.parameters[0], name_logarithms(model.fixed_log_density)
+    log_density = log_density.replace(sympy.Abs, _abs_by_factors)
     if not log_density.has(sympy.Piecewise):
         field = field_for(model, point, _MOST_TERMS)
         series = taylor(log_density, theta, field.constant(at), 4, field)
@@ -74,6 +76,9 @@ def _exponential_family(model: Model, point: Point) -> Iterator[ClosedForm]:
     """In an exponential family ℓ^(k) = A_k ℓ′ + κ_k, with A_k free of y, and the score has mean zero."""
     theta, y = model.parameters[0], model.variable
     field = field_for(model, point, _MOST_TERMS)
+    pieces = switches(model.fixed_log_density)
+    for place in pieces:  # work on one piece; quadrature tests whether the others agree
+        field.assume_positive(field.constant(place if field.definitions.at_witness(place) > 0 else -place))
     at = field.constant(theta), field.constant(y)
     raw = derivatives(name_logarithms(model.fixed_log_density), (theta, y), at, 4, field)
     if field.is_zero(raw[1, 1]) or not field.is_zero(raw[2, 2] * raw[1, 1] - raw[2, 1] * raw[1, 2]):
@@ -86,7 +91,7 @@ def _exponential_family(model: Model, point: Point) -> Iterator[ClosedForm]:
     for _ in range(2):
         kappas.append(_shown(field.constant(a * second + kappas[-1].diff(theta))))
         a = a.diff(theta) + a * slope
-    yield ClosedForm(tuple(kappas), "closed form, for an exponential family", field, by_identities=True)
+    yield ClosedForm(tuple(kappas), "closed form, for an exponential family", field, by_identities=not pieces)
 
 
 def _curved_family(model: Model, point: Point) -> Iterator[ClosedForm]:
@@ -142,6 +147,12 @@ def _by_kernels(model: Model, point: Point) -> Iterator[ClosedForm]:
             yield ClosedForm(
                 kappas, method, field, conditions=_needed(kernel.conditions, field_for(model, point))
             )
+
+
+def _abs_by_factors(argument: Expr) -> Expr:
+    """|y/θ| as |y|·|1/θ|, so that a series in θ does not ask for the sign of y."""
+    factors = sympy.Mul.make_args(sympy.factor_terms(sympy.together(argument)))
+    return sympy.Mul(*(build(sympy.Abs, [factor]) for factor in factors))
 
 
 def _needed(conditions: set[Expr], field: ExactField) -> tuple[Expr, ...]:

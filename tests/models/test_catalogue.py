@@ -118,6 +118,13 @@ def test_a_formula_drives_the_mean_through_the_link(name):
     assert float(distribution.mass) == pytest.approx(1, rel=1e-12)
 
 
+@pytest.mark.parametrize(("source", "limit"), [("genpareto(c=0)", "expon"), ("genextreme(c=0)", "gumbel_r")])
+def test_a_shape_of_zero_gives_the_limit(source, limit):
+    first, second = (load_model(name, estimate=True) for name in (source, limit))
+    values = {y: 0.8, Symbol("loc"): 0.2, Symbol("scale"): 1.7}
+    assert number(first.log_density, values) == pytest.approx(number(second.log_density, values))
+
+
 def test_a_column_named_y_is_not_the_response():
     model = regression_model("binom(n=y + failures)").model
     assert set(model.constants) == {y, Symbol("failures")}

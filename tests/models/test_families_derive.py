@@ -13,11 +13,20 @@ def cases():
         model = family.general
         ends = model.bounds(model.variable)
         for argument in () if model.discrete else family.arguments:
-            if argument not in family.known and not any(end.has(argument) for end in ends):
-                label = f"{name}-{argument}"
+            label = f"{name}-{argument}"
+            if (
+                label != "skewnorm-a"
+                and argument not in family.known
+                and not any(e.has(argument) for e in ends)
+            ):
                 yield pytest.param(
                     name, argument.name, id=label, marks=() if label in QUICK else pytest.mark.slow
                 )
+
+
+def test_one_observation_cannot_estimate_a_skewness():
+    with pytest.raises(symasym.ModelError, match="no maximum"):
+        symasym.derive("skewnorm", parameter="a")
 
 
 def values_for(name):

@@ -54,6 +54,7 @@ def test_files_from_other_editors(load_file):
     clean = load_file(FILE)
     assert load_file(FILE.replace("\n", "\r\n"), "utf-8-sig") == clean
     assert load_file(FILE.replace(" - ", " − ").replace("*", "·")) == clean
+    assert load_file(FILE.replace(" = ", "\u00a0= ")) == clean
     with pytest.raises(ModelError, match="UTF-8"):
         load_file(FILE, "utf-16")
 

@@ -111,6 +111,7 @@ def test_python_is_never_run(tmp_path):
         "Piecewise((17, pi >= a), (y, True))^1e14",
         "1/hyp1f1(1e14, 0, pi)",
         "y*expint(1e14, 2)",
+        "2*d_besselk(1000, 0, 1, 1)",
         "9" * 5000,
         "(" * 5000 + "y" + ")" * 5000,
         "y^" * 5000 + "y",
@@ -161,7 +162,7 @@ def random_text(rng, depth):
     roll = rng.random()
     if roll < 0.35:
         name = rng.choice(sorted(FUNCTIONS))
-        count = rng.choice([k for k in range(6) if k in FUNCTIONS[name].counts])
+        count = rng.choice([k for k in range(9) if k in FUNCTIONS[name].counts])
         return f"{name}({', '.join(random_text(rng, depth - 1) for _ in range(count))})"
     left, right = random_text(rng, depth - 1), random_text(rng, depth - 1)
     if roll < 0.4:

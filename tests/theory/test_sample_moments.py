@@ -41,6 +41,7 @@ def test_reference_values_by_both_routes(case, closed, monkeypatch):
         ("bernoulli", "bartlett", "(1 - p*(1 - p))/(6*p*(1 - p))"),
         ("log(theta) - theta*y", "bias", "theta"),
         ("invgauss", "bartlett", "0"),
+        ("-log(theta) - abs(y/theta)^3", "bartlett", "1/2"),
         ("cauchy", "bartlett", "3/4"),
         ("-log(theta) - (y - theta)^2/(2*theta^2)", "information", "3/theta^2"),
         ("t", "information", "(df + 1)/(df + 3)"),
@@ -106,6 +107,13 @@ def test_a_and_b_survive_a_change_of_parameter(family, value):
     first = symasym.moments(family.format("theta"), at={"theta": value})
     second = symasym.moments(family.format("exp(theta)"), at={"theta": f"log({value})"})
     assert values(first)[:3] == pytest.approx(values(second)[:3], rel=1e-11)
+
+
+def test_a_lower_tail_typed_with_erfc():
+    first = symasym.moments("theta - y + log(erfc((theta - y + 1)/sqrt(2)))", at={"theta": 0})
+    second = symasym.moments("-y + theta + log(erfc(-(y - theta - 1)/sqrt(2)))", at={"theta": 1.3})
+    third = symasym.moments("theta - y + log(1 + erf((y - theta - 1)/sqrt(2)))", at={"theta": -2})
+    assert values(first) == pytest.approx(values(second)) == values(third)
 
 
 def test_a_removable_singularity_at_theta():
