@@ -3,7 +3,6 @@
 Each figure is from a new process: wall seconds for a command, and seconds after imports for Python.
 """
 
-import json
 import os
 import subprocess
 import sys
@@ -91,12 +90,10 @@ def main():
             inside, (outside, memory) = python(folder, statement)[0], command(folder, *words)
             print(f"| {feature} | {size} | {inside:.2f} | {outside:.2f} | {memory:.0f} |", flush=True)
 
-        print(
-            "\n| exported gamma shape | points | cdf, s | interval, s | peak MB |\n| --- | --- | --- | --- | --- |"
-        )
+        print("\n| exported gamma shape | points | cdf, s | interval, s | peak MB |\n" + "| --- " * 5 + "|")
         for target in ("numpy", "numba", "c"):
             for points in (10**4, 10**5):
-                setup = f"f = derive('gamma').compile({json.dumps(target)}); y = numpy.linspace(0.5, 9, {points})\n"
+                setup = f"f = derive('gamma').compile({target!r}); y = numpy.linspace(0.5, 9, {points})\n"
                 cdf, _ = python(folder, "f.cdf(y, 2.0)", setup + "f.cdf(y[:2], 2.0)")
                 interval, memory = python(folder, "f.interval(y)", setup + "f.interval(y[:2])")
                 print(f"| {target} | {points:,} | {cdf:.4f} | {interval:.3f} | {memory:.0f} |", flush=True)

@@ -62,15 +62,15 @@ class AtInfinity(SeriesDomain):
             return self._hypergeometric(others[:-1], others[-1], last)
         if sum(grows) == grows[-1] == 1 and self.field.sign(last[last.valuation() or 0]) != -1:
             if function in (sympy.loggamma, sympy.polygamma):
-                return self._stirling(int(others[0].source) + 1 if others else 0, last)
+                return self._stirling(int(others[0].coefficient(0).expression()) + 1 if others else 0, last)
             if function in (special.log_besseli, special.log_besselk):
                 side = 1 if function is special.log_besseli else -1
                 constant = self.constant(-log(2 * pi) / 2 if side > 0 else log(pi / 2) / 2)
-                hankel = self._hankel(*args, side)
+                hankel = self._hankel(others[0], last, side)
                 return last * side + constant - self.apply(log, [last]) / 2 + self.apply(log, [hankel])
             if function in (special.besseli_ratio, special.besselk_ratio):
                 side = 1 if function is special.besseli_ratio else -1
-                return self._hankel(others[0] + 1, last, side) / self._hankel(*args, side)
+                return self._hankel(others[0] + 1, last, side) / self._hankel(others[0], last, side)
         raise NotSmooth(f"{function.__name__} has no expansion in powers of n here")
 
     def _of_power(self, function: Any, rest: Series, order: int, others: Sequence[Series]) -> Series:

@@ -1,9 +1,10 @@
 """Numerical values with error bounds, on FLINT's real balls. What is not real is NaN."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import product
+from threading import RLock
 from typing import Any
 
 import mpmath
@@ -17,13 +18,17 @@ from symasym.algebra.partials import Partial, unevaluated
 from symasym.algebra.root import root
 from symasym.algebra.zeros import Ball, crossings, grid, is_pole, refine
 
+_PRECISION_LOCK = RLock()
 NAN = arb.nan()
 MOST_BITS = 2048
 """A value that cannot be told from zero at this precision counts as zero."""
 
 
-def precision(bits: int) -> AbstractContextManager[Any]:
-    return ctx.workprec(bits)
+@contextmanager
+def precision(bits: int) -> Iterator[None]:
+    """FLINT has one working precision for the whole process, so threads take turns with it."""
+    with _PRECISION_LOCK, ctx.workprec(bits):
+        yield
 
 
 def to_float(value: Ball) -> float:
@@ -51,7 +56,7 @@ def _normal_tail(z: Ball) -> Ball:
     return (-z / arb(2).sqrt()).erfc() / 2
 
 
-def _incomplete_beta(a: Ball, b: Ball, low: Ball, high: Ball, regularized: int = 0) -> Ball:
+def _incomplete_beta(a: Ball, b: Ball, low: Ball, high: Ball, *, regularized: int = 0) -> Ball:
     return high.beta_lower(a, b, regularized) - (0 if low == 0 else low.beta_lower(a, b, regularized))
 
 
@@ -70,7 +75,7 @@ _FUNCTIONS: dict[Any, Callable[..., Ball]] = {
     sympy.zeta: arb.zeta,
     sympy.beta: lambda a, b: a.gamma() * b.gamma() * (a + b).rgamma(),
     sympy.betainc: _incomplete_beta,
-    sympy.betainc_regularized: lambda *args: _incomplete_beta(*args, 1),
+    sympy.betainc_regularized: lambda *args: _incomplete_beta(*args, regularized=1),
     sympy.lowergamma: lambda a, z: z.gamma_lower(a),
     sympy.uppergamma: lambda a, z: z.gamma_upper(a),
     sympy.expint: lambda v, z: z.expint(v),

@@ -51,7 +51,7 @@ class FunctionValues:
 
     def _derive(self, function: Any, args: Sequence[Fraction]) -> Any:
         powers = self._powers
-        elementary = {
+        elementary: dict[Any, Any] = {
             Pow: powers.power,
             sympy.exp: powers.exp,
             sympy.log: powers.log,

@@ -43,10 +43,9 @@ def join_vanishing_logarithms(expr: Expr, point: Mapping[Symbol, Expr]) -> Expr:
 
 
 def _logarithm(argument: Expr) -> Expr:
-    parts, rest = [], []
-    for factor in Mul.make_args(argument):
-        found = _of_positive(factor)
-        (rest if found is None else parts).append(factor if found is None else found)
+    found = {factor: _of_positive(factor) for factor in Mul.make_args(argument)}
+    parts = [part for part in found.values() if part is not None]
+    rest = [factor for factor, part in found.items() if part is None]
     if len(rest) == 1 and rest[0].is_Pow and rest[0].exp.is_odd:
         return Add(*parts, rest[0].exp * log(rest[0].base))
     return Add(*parts, log(Mul(*rest)))

@@ -10,7 +10,7 @@ from typing import Any
 
 import mpmath
 import sympy
-from sympy import Expr, Function
+from sympy import Expr, Function, FunctionClass
 
 PREFIX = "d_"
 
@@ -32,7 +32,7 @@ class Partial(Function):
 
 @cache
 def partials_of(function: Any) -> type[Partial]:
-    return type(Partial)(PREFIX + function.__name__, (Partial,), {"of": function, "__module__": __name__})
+    return FunctionClass(PREFIX + function.__name__, (Partial,), {"of": function, "__module__": __name__})
 
 
 def unevaluated(function: Any, args: Sequence[Expr]) -> Expr:

@@ -118,12 +118,12 @@ def _solve(equation: ScoreEquation) -> tuple[Expr | None, Witness, Ball]:
         return *only, Values(only[1]).ball(only[0])
     candidates = [equation.given, *_candidates(equation).candidates]
     maxima: list[tuple[Witness, Ball]] = []
-    others: list[tuple[Witness, Ball]] = []
+    others: list[tuple[Witness, Ball, float]] = []
     for witness in equation.witnesses():
         for value in equation.solutions(witness)[:1]:
             shape = equation.shape_at(witness, value)
             if shape is not None and shape[1] > 0:
-                others.append((witness, value))
+                others.append((witness, value, to_float(shape[1])))
                 continue
             if not maxima and (guess := recognise(value)).count_ops() + len(str(guess)) < 20:
                 candidates.insert(0, guess)
@@ -145,12 +145,11 @@ def _is_solution(equation: ScoreEquation, candidate: Expr, witness: Witness, val
     return not (residual > 0 or residual < 0)  # it is NaN at a removable singularity
 
 
-def _why_no_maximum(equation: ScoreEquation, others: list[tuple[Witness, Ball]]) -> str:
+def _why_no_maximum(equation: ScoreEquation, others: list[tuple[Witness, Ball, float]]) -> str:
     theta, y, unknown = equation.theta, equation.y, equation.unknown
     where = "" if equation.given == y else f" at {equation.known} = {write_expression(equation.given)}"
-    for witness, value in others[:1]:
+    for witness, value, curvature in others[:1]:
         point = ", ".join(f"{key} = {to_float(to_ball(number)):.6g}" for key, number in witness.items())
-        curvature = to_float((equation.shape_at(witness, value) or ())[1])
         return (
             f"the likelihood{where} has no maximum: where the score is zero "
             f"({unknown} = {to_float(value):.6g}{point and ', '}{point}), "
