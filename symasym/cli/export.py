@@ -11,16 +11,15 @@ from symasym.models.load import load_model
 
 def run(args: Namespace) -> None:
     path, options = checked_path(args.out, args.target), model_options(args)
-    if args.family is not None:
-        raise UsageError(
-            "export takes no formula; type the log-density of one row, with its columns as names"
-        )
-    model = None if args.model is None else load_model(args.model, **options)
-    if model is not None and (len(model.parameters) > 1 or model.discrete):
-        from symasym.inference.export import export
-
-        export(model, args.target, path)
+    if args.model is None and args.family is None:
+        derive(degree=args.degree, form=args.form, **options).export(path, args.target)
+        return
+    if args.model is None:
+        raise UsageError("--family needs a formula as MODEL")
+    model = None if args.family else load_model(args.model, **options)
+    if model is not None and len(model.parameters) == 1 and not model.discrete:
+        derive(model, degree=args.degree, form=args.form).export(path, args.target)
     else:
-        derive(model, degree=args.degree, form=args.form, **({} if model else options)).export(
-            path, args.target
-        )
+        from symasym.inference.export import export, formula_model
+
+        export(model or formula_model(args.model, args.family, options["at"]), args.target, path)

@@ -97,7 +97,5 @@ def beyond_rstar(r: Node, invariants: Values, degree: int) -> Node:
         symbols.n: r.graph.one,
     }
     for symbol, expr in formula.assignments:
-        known[symbol] = Nodes(r.graph, known).constant(expr)
-        if known[symbol].args:
-            known[symbol].named(symbol.name)
+        known[symbol] = Nodes(r.graph, known).constant(expr).named(symbol.name)
     return Nodes(r.graph, known).constant(formula.correction)

@@ -35,7 +35,7 @@ class Node:
 
     def named(self, label: str) -> "Node":
         """Suggest what the printed program calls this value."""
-        self.label = self.label or label
+        self.label = self.label or (label if self.args else None)
         return self
 
     @property

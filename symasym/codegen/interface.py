@@ -112,7 +112,7 @@ class Builder:
             scope = Scope(self.likelihood, graph, fixed[: len(constants)])
             n = fixed[-1] if self.has_multiplier else graph.one if self.likelihood.names_n else scope.order()
             root_n = select(n > 0, sqrt(n), graph.nan)
-            return result(scope, root_n.named("root_n") if root_n.args else root_n, *values[: len(arguments)])
+            return result(scope, root_n.named("root_n"), *values[: len(arguments)])
 
         function = function_of(name, summary, arguments, self.keywords, self.likelihood.exact, body)
         return replace(function, defaults=defaults, is_hot=name in _HOT)

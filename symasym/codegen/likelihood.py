@@ -7,15 +7,17 @@ from typing import Any
 import sympy
 from sympy import Add, Dummy, Expr, S, Symbol
 
+from symasym.algebra.exact import ExactField
 from symasym.algebra.special import log_besseli, log_besselk, log_Phi, softplus
 from symasym.algebra.taylor import derivative_table
 from symasym.codegen import control
 from symasym.codegen.care import careful
-from symasym.codegen.functions import is_finite, select
+from symasym.codegen.estimate import estimate_routine
+from symasym.codegen.functions import is_finite
 from symasym.codegen.graph import Graph, Node, Routine
 from symasym.codegen.lowering import Nodes
 from symasym.codegen.naming import identifiers
-from symasym.codegen.removable import EPS, bridged
+from symasym.codegen.removable import EPS, bridged, bridged_at_infinity
 from symasym.models.domain import positive_parts, real_range
 from symasym.models.model import ORDER, Model
 
@@ -60,7 +62,16 @@ class Likelihood:
         }
         self.constant_names = identifiers([c.name for c in self.constants], arguments)
         self.conditions = self._conditions(whole)
+        self.is_location = (
+            not Add(*self.terms).xreplace({self.variable: self.parameter + _Y}).has(self.parameter)
+        )
+        """Then θ̂ = y + θ̂(0), and the two parts are kept apart, so that a large y costs no accuracy."""
+        if estimate is not None and self.is_location:
+            shift = ExactField().constant(model.fix(estimate) - self.variable).expression()
+            estimate = None if shift.has(self.variable) else shift
         self.closed_form = None if estimate is None else self._bridged(model.fix(estimate), 0)
+        self.is_solved = estimate is None and not self.is_location
+        """Whether each y needs Newton's method."""
         self.log_likelihood = cache(lambda order: self._bridged(Add(*self.terms), order))
 
     def _range(self, symbol: Symbol) -> tuple[Expr, Expr]:
@@ -71,19 +82,22 @@ class Likelihood:
         return low, high
 
     def _conditions(self, whole: Expr) -> list[Expr]:
-        """What must be positive for the log-density to be real, and is not so throughout the ranges."""
+        """What must be positive, beyond the numeric ends of the ranges, for the log-density to be real."""
         signed = {
             symbol: Dummy(positive=True) if low.is_nonnegative else Dummy(real=True)
             for symbol, (low, _) in self.ranges.items()
         }
         covered = [{self.variable}, {self.parameter}, set()]
         parts = {part for part in positive_parts(whole) if part.free_symbols not in covered}
-        return sorted((p for p in parts if not p.xreplace(signed).is_nonnegative), key=sympy.default_sort_key)
+        parts = {part for part in parts if not part.xreplace(signed).is_nonnegative}
+        for symbol, (low, high) in self.ranges.items():
+            parts |= {gap for gap, end in ((symbol - low, low), (high - symbol, high)) if not end.is_number}
+        return sorted(parts, key=sympy.default_sort_key)
 
     def _bridged(self, expr: Expr, order: int) -> Expr:
         for symbol in (self.parameter, self.variable, *self.constants):
             expr = bridged(expr, symbol, 0 if symbol in self.constants else order)
-        return expr
+        return bridged_at_infinity(expr) if order > 1 else expr
 
     def routine(
         self, name: str, leading: Sequence[str], body: Callable[..., Sequence[Any]], summary: str
@@ -98,25 +112,7 @@ class Likelihood:
     @cached_property
     def solver(self) -> Routine:
         """θ̂ as a function of y, where it has no closed form."""
-
-        def score(scope: Scope, theta: Node, y: Node) -> list[Node]:
-            at, unit = scope.derivatives(theta, y, 2), scope.unit(self.parameter, theta)
-            is_real = scope.graph.every(scope.real_where(theta, y, self.parameter))
-            length = abs(unit) / scope.graph.apply("sqrt", abs(at(2, 0)))
-            return [select(is_real, at(1, 0), scope.graph.nan), at(2, 0) / unit, length]
-
-        summary = "The score, its slope, and the standard error."
-        equation = self.routine("score", (self.theta_name, self.y_name), score, summary)
-
-        def solve(scope: Scope, y: Node) -> list[Node]:
-            low, high = scope.bounds(self.parameter, y)
-            start = select(
-                scope.graph.every(scope.in_range(None, y)), scope.first_guess(y, low, high), scope.graph.nan
-            )
-            found, is_found, _ = control.solve(equation, start, low, high, [y, *scope.constants])
-            return [select(is_found, found, scope.graph.nan)]
-
-        return self.routine("estimate", (self.y_name,), solve, "The zero of the score at a maximum, or NaN.")
+        return estimate_routine(self)
 
 
 class Scope:
@@ -144,14 +140,14 @@ class Scope:
         return self._nodes({}).constant(self.likelihood.model.fix(ORDER))
 
     def is_relative(self, symbol: Symbol) -> bool:
-        return self.likelihood.ranges[symbol][0] is S.Zero
+        return self.likelihood.ranges[symbol][0] is S.Zero and not self.likelihood.is_location
 
     def unit(self, symbol: Symbol, at: Node) -> Node:
         """A positive quantity is measured in units of itself, so that no derivative overflows at 1e-100."""
         return at if self.is_relative(symbol) else self.graph.one
 
     def derivatives(self, theta: Node, y: Node, order: int, theta_unit: Node | None = None) -> Table:
-        """The derivatives of the log-likelihood by θ and y, each in its `unit`, as far as that total order."""
+        """The derivatives of the log-likelihood by θ and y, each in its `unit`, accurate through that order."""
         model = self.likelihood
         moved = {model.parameter: _THETA + _THETA_UNIT * _H, model.variable: _Y + _Y_UNIT * _K}
         units = {
@@ -170,48 +166,45 @@ class Scope:
         low, high = (self.value(end, None, y) for end in self.likelihood.ranges[symbol])
         return low, high
 
-    def real_where(self, theta: Node | None, y: Node, involving: Symbol | None = None) -> Iterator[Node]:
-        for condition in self.likelihood.conditions:
-            needs_theta = condition.has(self.likelihood.parameter)
-            if (theta is not None or not needs_theta) and (involving is None or condition.has(involving)):
-                yield ~(self.value(condition, theta, y) <= 0)  # 0/0 is a removable singularity
+    def search_range(self, y: Node) -> tuple[Node, Node]:
+        """Where to look for θ̂ less the origin."""
+        model, graph = self.likelihood, self.graph
+        if model.is_location and not sympy.Tuple(*model.ranges[model.parameter]).has(model.variable):
+            return -graph.inf, graph.inf
+        return self.bounds(model.parameter, y)
+
+    def _holds(self, condition: Expr, theta: Node | None, y: Node) -> Node:
+        return ~(self.value(condition, theta, y) <= 0)  # 0/0 is a removable singularity
+
+    def support(self, theta: Node, y: Node) -> list[Node]:
+        """The tests that tie θ to y or to the constants."""
+        conditions = self.likelihood.conditions
+        return [self._holds(part, theta, y) for part in conditions if part.has(self.likelihood.parameter)]
 
     def in_range(self, theta: Node | None, y: Node) -> list[Node]:
         """The tests of the point and the constants. Without θ, those that do not involve it."""
         model, tests = self.likelihood, []
-        for symbol, ends in sorted(model.ranges.items(), key=lambda item: item[0] not in model.constants):
-            if theta is not None or not any(part.has(model.parameter) for part in (symbol, *ends)):
-                low, at, high = (self.value(part, theta, y) for part in (ends[0], symbol, ends[1]))
-                tests += [is_finite(at)] if ends == (-S.Infinity, S.Infinity) else [low < at, at < high]
-        return [*tests, *self.real_where(theta, y)]
+        for symbol in (*model.constants, model.variable, *[model.parameter] * (theta is not None)):
+            low, high = (
+                self.value(end, None, y) if end.is_number else side * self.graph.inf
+                for end, side in zip(model.ranges[symbol], (-1, 1), strict=True)
+            )
+            at = self.value(symbol, theta, y)
+            tests += [is_finite(at)] if high is self.graph.inf and low is -high else [low < at, at < high]
+        tests += [self._holds(part, None, y) for part in model.conditions if not part.has(model.parameter)]
+        return tests if theta is None else tests + self.support(theta, y)
+
+    def origin(self, y: Node) -> Node:
+        return y if self.likelihood.is_location else self.graph.zero
 
     def estimate(self, y: Node) -> Node:
-        """θ̂. A closed form is given as it is, even where it is out of range."""
+        """θ̂ less the origin. A closed form is given as it is, even where it is out of range."""
         model = self.likelihood
         if model.closed_form is None:
-            return self.graph.call(model.solver, y, *self.constants)[0].named("estimate")
-        found = self.value(model.closed_form, None, y)
-        return found.named("estimate") if found.args else found
-
-    def first_guess(self, y: Node, low: Node, high: Node) -> Node:
-        """The likeliest of the model's start, y itself and a point inside the range."""
-        model, graph = self.likelihood, self.graph
-        guesses = [control.inside(low, high)]
-        if model.start is not None:
-            given = self.value(model.start, None, y)
-            if model.start.has(model.variable):
-                return select((low < given) & (given < high), given, guesses[0])
-            guesses.append(given)
-        if model.ranges[model.variable] == model.ranges[model.parameter] or model.start is None:
-            guesses.append(y)
-        best, *others = dict.fromkeys(guesses)
-        height = self.derivatives(best, y, 2)(0, 0)
-        for guess in others:
-            found = self.derivatives(guess, y, 2)(0, 0)
-            is_real = graph.every([low < guess, guess < high, *self.real_where(guess, y, model.parameter)])
-            is_better = is_real & is_finite(found) & ~(found <= height)
-            best, height = select(is_better, guess, best), select(is_better, found, height)
-        return best
+            found = self.graph.call(model.solver, y - self.origin(y), *self.constants)[0]
+        else:
+            found = self.value(model.closed_form, None, y)
+        return found.named("shift" if model.is_location else "estimate")
 
     def magnitude(self, theta: Node, y: Node) -> Node:
         """About how large the log-likelihood's rounding error is, in units of the precision."""

@@ -24,7 +24,7 @@ _STEM = "model"
 
 
 class Functions(ModuleType):
-    """A generated module. It pickles as its source."""
+    """A generated module. It pickles as its source, so it can be sent to another process."""
 
     def __init__(self, files: Mapping[str, str]) -> None:
         digest = hashlib.sha256("".join(files.values()).encode()).hexdigest()[:16]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from math import factorial
 from typing import Any
 
 import sympy
@@ -9,13 +10,16 @@ from sympy import Expr, S, Symbol
 
 from symasym.algebra.balls import evaluate
 from symasym.algebra.domain import combine
+from symasym.algebra.partials import Partial
 from symasym.algebra.root import root
 from symasym.algebra.taylor import taylor
-from symasym.codegen import control
+from symasym.codegen import control, differences
 from symasym.codegen.folding import BITS
 from symasym.codegen.functions import FUNCTIONS, exp, maximum, minimum, select, sign
 from symasym.codegen.graph import Graph, Node
 from symasym.errors import ModelError
+
+_SLOTS = [sympy.Dummy(f"z{place}") for place in range(8)]
 
 
 class Nodes:
@@ -37,6 +41,9 @@ class Nodes:
         return select(test > 0, if_positive, otherwise)
 
     def apply(self, function: Any, args: Sequence[Node]) -> Node:
+        if issubclass(function, Partial):
+            half = len(args) // 2
+            return self._partial(function.of, [int(order.data) for order in args[:half]], list(args[half:]))
         if function.__name__ not in FUNCTIONS:
             raise ModelError(f"cannot generate code for the function {function.__name__}")
         try:
@@ -46,6 +53,37 @@ class Nodes:
                 f"cannot generate code for {function.__name__} of {len(args)} arguments"
             ) from None
 
+    def _partial(self, function: Any, orders: list[int], args: list[Node]) -> Node:
+        """Derivatives by the last argument are exact, and those by the others are differences of them."""
+        place = next((k for k, order in enumerate(orders[:-1]) if order), None)
+        if place is not None:
+
+            def moved(value: Node) -> Node:
+                fewer = [*orders[:place], 0, *orders[place + 1 :]]
+                return self._partial(function, fewer, [*args[:place], value, *args[place + 1 :]])
+
+            length = differences.smooth_length(function.__name__, args[place])
+            return differences.derivative(moved, args[place], orders[place], length)
+        slots = _SLOTS[: len(args)]
+        nodes = Nodes(self.graph, dict(zip(slots[:-1], args, strict=False)))
+        return taylor(function(*slots), slots[-1], args[-1], orders[-1], nodes)[-1] * factorial(orders[-1])
+
+    def _integral(self, expr: sympy.Integral) -> Node:
+        ((variable, low, high),) = expr.limits
+        symbols = sorted(expr.free_symbols, key=sympy.default_sort_key)
+
+        def body(s: Node, *values: Node) -> list[Node]:
+            given = dict(zip(symbols, values, strict=True))
+            start, stop = map(Nodes(s.graph, given).constant, (low, high))
+            along = Nodes(s.graph, given | {variable: start + s * (stop - start)})
+            return [along.constant(expr.function) * (stop - start)]
+
+        names = ("s", *(f"given{place}" for place in range(len(symbols))))
+        integrand = control.routine(
+            "integrand", names, self.graph.exact, body, "To integrate over 0 < s < 1."
+        )
+        return control.integrate(integrand, [self.constant(symbol) for symbol in symbols])
+
     def _lower(self, expr: Expr) -> Node:
         graph = self.graph
         if expr.is_Rational or expr.is_Float:
@@ -53,6 +91,8 @@ class Nodes:
             return graph.number(Fraction(int(exact.p), int(exact.q)))
         if expr.is_Atom:
             return self._atom(expr)
+        if isinstance(expr, sympy.Integral):
+            return self._integral(expr)
         if isinstance(expr, root):
             return self._root(expr)
         if isinstance(expr, sympy.Max | sympy.Min):

@@ -147,7 +147,10 @@ class Printer:
             ), strength
         if op == "apply":
             return self.spelling(node.data).format(*map(self.text, args)), ATOM
-        return self.words[op].format(*(self.text(arg, ATOM) for arg in args)), LOGIC
+        if op == "not" and self.words[op].endswith(")"):
+            return self.words[op].format(self.text(args[0])), ATOM
+        parts = (self.text(arg, LOGIC if arg.op == op != "not" else ATOM) for arg in args)
+        return self.words[op].format(*parts), LOGIC
 
     def _scaled(self, factor: Fraction, node: Node) -> Text:
         if factor == -1:

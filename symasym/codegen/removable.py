@@ -11,11 +11,14 @@ from sympy import Dummy, Expr, Rational, S, Symbol
 
 from symasym.algebra.domain import NotSmooth
 from symasym.algebra.exact import ExactField
+from symasym.algebra.special import log_besseli, log_besselk
 from symasym.algebra.taylor import taylor
+from symasym.errors import ModelError
 from symasym.models.limits import substitute
 
 EPS = Dummy("eps")
 """The working precision, which sets the width of each bridge."""
+_HANKEL_TERMS = 14
 
 
 def bridged(expr: Expr, symbol: Symbol, order: int) -> Expr:
@@ -26,6 +29,24 @@ def bridged(expr: Expr, symbol: Symbol, order: int) -> Expr:
     return expr
 
 
+def bridged_at_infinity(expr: Expr) -> Expr:
+    """The same for the logarithms of Bessel functions, whose differential equations cancel for large z."""
+
+    def far_out(call: Expr) -> Expr:
+        v, z = call.args
+        sign = 1 if isinstance(call, log_besseli) else -1
+        tail = S.Zero
+        for k in range(_HANKEL_TERMS, 0, -1):
+            tail = -sign * (4 * v**2 - (2 * k - 1) ** 2) / (8 * k) / z * (1 + tail)
+        hankel = sign * z - sympy.log(2 * z * sympy.pi**sign) / 2 + sympy.log(1 + tail)
+        is_far = sympy.Gt(z, (1 + v**2) * EPS ** Rational(-1, 10), evaluate=False)
+        return sympy.Piecewise((hankel, is_far), (call, True), evaluate=False)
+
+    return expr.replace(
+        lambda node: isinstance(node, log_besseli | log_besselk) and not node.args[1].is_number, far_out
+    )
+
+
 def _divisors(expr: Expr) -> Iterator[Expr]:
     if expr.is_Pow and expr.exp.is_Integer and expr.exp < 0:
         yield expr.base
@@ -34,7 +55,10 @@ def _divisors(expr: Expr) -> Iterator[Expr]:
 
 
 def _vanishes(expr: Expr, symbol: Symbol, point: Expr) -> bool:
-    return expr.has(symbol) and substitute(expr, {symbol: point}) == 0
+    try:
+        return expr.has(symbol) and substitute(expr, {symbol: point}) == 0
+    except ModelError:  # it is infinite there
+        return False
 
 
 def _suspects(expr: Expr, symbol: Symbol) -> Iterator[Expr]:
@@ -54,7 +78,7 @@ def _suspects(expr: Expr, symbol: Symbol) -> Iterator[Expr]:
 class _Bridge:
     def __init__(self, symbol: Symbol, point: Expr, order: int) -> None:
         self.symbol, self.point, self.order = symbol, point, order
-        self.terms = 10 + 3 * order if order else 6
+        self.terms = 10 + 3 * order if order else 3
 
     def visit(self, expr: Expr) -> tuple[Expr, bool]:
         """The expression with its bridges, and whether a singularity at the point is left in it."""
@@ -94,12 +118,13 @@ class _Bridge:
         polynomial = S.Zero
         for coefficient in reversed(series):
             polynomial = polynomial * offset + coefficient.expression()
-        if not present or present[-1] < self.terms - 2:
-            return polynomial
+        if len(present) < 2:
+            is_there = sympy.Lt(offset**2, EPS**2, evaluate=False)
+            return sympy.Piecewise((polynomial, is_there), (expr, True), evaluate=False)
         # The ratio test gives the radius of convergence. The bridge spans the share of it at which the terms
         # left out are as small as the rounding of the plain formula.
         middle, last = present[(len(present) - 1) // 2], present[-1]
         ratio = (series[last] / series[middle]).expression()
-        share = EPS ** Rational(last - middle, self.terms - self.order - 2)
+        share = EPS ** Rational(last - middle, self.terms - self.order - 2 if self.order else 4)
         is_close = sympy.Lt(ratio**2 * offset ** (2 * (last - middle)), share**2, evaluate=False)
         return sympy.Piecewise((polynomial, is_close), (expr, True), evaluate=False)

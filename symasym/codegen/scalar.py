@@ -50,8 +50,7 @@ class Scalar:
         solved = self.statistics.solved(scope, y) if solved is None else solved
         found = scope.graph.call(self.statistics.roots, y, theta, *solved, *scope.constants)
         return [
-            node.named(name) if node.args else node
-            for node, name in zip(found, ("r", "q", "adjustment", "direction"), strict=True)
+            node.named(name) for node, name in zip(found, ("r", "q", "adjustment", "direction"), strict=True)
         ]
 
     @cached_property
@@ -76,7 +75,7 @@ class Scalar:
         return found * direction
 
     def mle(self, scope: Scope, root_n: Node, y: Node) -> Node:
-        return self._guard(scope, root_n, y)(scope.estimate(y))
+        return self._guard(scope, root_n, y)(scope.origin(y) + scope.estimate(y))
 
     def invariants(self, scope: Scope, root_n: Node, y: Node) -> dict[str, Node]:
         entries = self._entries(scope, scope.graph.one, y, self.statistics.solved(scope, y), self.form)

@@ -37,7 +37,8 @@ class Fit:
     def __init__(self, scope: Scope, y: Node, solved: tuple[Node, ...], order: int = 2) -> None:
         self.scope, self.y = scope, y
         scope.note_sign(scope.likelihood.variable, y)
-        self.estimate = solved[0] if solved else scope.estimate(y)
+        self.origin, self.rest = scope.origin(y), solved[0] if solved else scope.estimate(y)
+        self.estimate = (self.origin + self.rest).named("estimate")
         scope.note_sign(scope.likelihood.parameter, self.estimate)
         self.unit = scope.unit(scope.likelihood.parameter, self.estimate)
         self.at: Table = scope.derivatives(self.estimate, y, order)
@@ -54,23 +55,26 @@ class Fit:
     def direction(self) -> Node:
         return direction(self.slope)
 
+    def away(self, theta: Node) -> Node:
+        return (theta - self.origin) - self.rest
+
     def offset(self, theta: Node) -> Node:
-        return (theta - self.estimate) / self.unit
+        return self.away(theta) / self.unit
 
     def rounding(self) -> Node:
         """The rounding error of ℓ(θ̂) − ℓ(θ), in units of eps. A solved θ̂ brings an error of its own."""
         size = self.scope.magnitude(self.estimate, self.y) + Fraction(1, 100)
         if self.scope.likelihood.closed_form is None:
-            size += abs(self.estimate / self.unit) * self.root_information / 16
+            size += abs(self.rest / self.unit) * self.root_information / 16
         return size
 
 
 class Statistics:
-    """Each routine takes y, θ, then θ̂ if it has no closed form, then the constants."""
+    """Each routine takes y, θ, then θ̂ if each y needs a solve for it, then the constants."""
 
     def __init__(self, likelihood: Likelihood) -> None:
         self.likelihood = likelihood
-        self.solved_names = ("estimate",) if likelihood.closed_form is None else ()
+        self.solved_names = ("estimate",) if likelihood.is_solved else ()
         self.leading = (likelihood.y_name, likelihood.theta_name, *self.solved_names)
 
     def solved(self, scope: Scope, y: Node) -> tuple[Node, ...]:
@@ -92,8 +96,10 @@ class Statistics:
         graph = theta.graph
         a = b = c = graph.zero
         for s, weight in gauss_points(graph):
-            place = fit.estimate + s * (theta - fit.estimate)
-            third, bend = graph.call(self._curvatures, fit.y, place, fit.unit, *fit.scope.constants)
+            place = fit.rest + s * fit.away(theta)
+            third, bend = graph.call(
+                self._curvatures, fit.y - fit.origin, place, fit.unit, *fit.scope.constants
+            )
             a, b, c = (
                 a + weight * (1 - s) ** 2 * third,
                 b + weight * (1 - s) * bend,
@@ -145,7 +151,7 @@ class Statistics:
         def body(scope: Scope, y: Node, theta: Node, *solved: Node) -> list[Node]:
             graph, fit, at = scope.graph, Fit(scope, y, solved), scope.derivatives(theta, y, 2)
             deviance = (2 * (fit.at(0, 0) - at(0, 0))).named("deviance")
-            r = copysign(sqrt(deviance), fit.estimate - theta).named("r")
+            r = copysign(sqrt(deviance), -fit.away(theta)).named("r")
             q = ((fit.at(0, 1) - at(0, 1)) * (fit.root_information / fit.slope)).named("q")
             plain = r, q, (log(q / r) / r).named("adjustment")
             is_close = self.is_close(deviance, fit.rounding()).named("close")

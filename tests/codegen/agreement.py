@@ -18,7 +18,10 @@ def constants_of(model):
     values = {
         c: 10 if c.name == "n" else model.start.get(c) or point_inside(*real_range(model, c)) for c in free
     }
-    values = {c: float(value) * (1 if c.name == "n" else 1.25) for c, value in values.items()}
+    values = {
+        c: float(value) * (1 if c.name == "n" else 0.625 if real_range(model, c)[0].is_infinite else 2.75)
+        for c, value in values.items()
+    }
     return values, dict(
         zip(identifiers([c.name for c in free], ("y", "theta")), values.values(), strict=True)
     )
@@ -63,27 +66,21 @@ def hard_points(model, functions):
     return np.array(points).reshape(-1, 2).T, ys, keywords
 
 
-def errors(model, targets, degree=4, form="exponential"):
+def errors(model, targets, degree=4, form="exponential", names=(*PROBABILITIES, *OTHERS)):
     """{(target, function): (the worst error, where)}. An error is relative for a probability, and inf for a lone NaN."""
     exact = compile_functions(model, degree, form, "mpmath")
     (y, theta), ys, keywords = hard_points(model, compile_functions(model, degree, form, "numpy"))
     assert ys.size, "no y has an estimate"
     is_monotone = "Not available" not in exact.cdf.__doc__
-    calls = {
-        name: (y, theta)
-        for name in (*PROBABILITIES, *OTHERS)
-        if is_monotone or not name.endswith(("cdf", "sf"))
-    }
+    calls = {name: (y, theta) for name in names if is_monotone or not name.endswith(("cdf", "sf"))}
     calls |= {"mle": (np.unique(y),), "invariants": (np.unique(y),), "interval": (ys[:1],)}
     calls["series_pdf"] = (ys, exact_float(exact.mle(ys * (1 + 1e-2), **keywords)), ys * (1 - 1e-2))
-    found = {}
+    found, compiled = {}, {target: compile_functions(model, degree, form, target) for target in targets}
     for name, args in calls.items():
         with mpmath.workdps(50):
             expected = exact_float(getattr(exact, name)(*args, **keywords))
         for target in targets:
-            value = exact_float(
-                getattr(compile_functions(model, degree, form, target), name)(*args, **keywords)
-            )
+            value = exact_float(getattr(compiled[target], name)(*args, **keywords))
             with np.errstate(all="ignore"):
                 error = np.abs(value - expected) / np.maximum(
                     np.abs(expected), 1e-100 if name in PROBABILITIES else 1

@@ -14,6 +14,10 @@ class MpmathPrinter(Printer):
         text = str(size) if size.denominator == 1 else f"_divide({size.numerator}, {size.denominator})"
         return "-" * (value < 0) + text
 
+    def spelling(self, name: str) -> str:
+        found = super().spelling(name)
+        return "_power_sum({0}, {1})" if name == "power_sum" else found
+
     def expression(self, node: Node) -> Text:
         if node.op == "div":
             return f"_divide({', '.join(map(self.text, node.args))})", ATOM

@@ -1,0 +1,35 @@
+"""Derivatives that have no closed form, such as a Bessel function's by its order, from central differences."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cache
+
+from sympy import finite_diff_weights
+
+from symasym.codegen.control import precision
+from symasym.codegen.functions import minimum
+from symasym.codegen.graph import Node
+
+_ACCURACY = 10
+"""The order of the rule. Derivative k keeps a share 10/(10 + k) of the digits."""
+
+
+@cache
+def _weights(order: int) -> dict[int, Fraction]:
+    reach = (order - 1) // 2 + _ACCURACY // 2
+    places = list(range(-reach, reach + 1))
+    weights = finite_diff_weights(order, places, 0)[order][-1]
+    return {place: Fraction(int(w.p), int(w.q)) for place, w in zip(places, weights, strict=True) if w}
+
+
+def smooth_length(name: str, argument: Node) -> Node:
+    """A length over which a function is smooth in a shape or an order. Most are singular where that is 0."""
+    if "bessel" in name and name not in ("log_besseli", "besseli_ratio"):
+        return argument.graph.one
+    return minimum(abs(argument + 1 if "bessel" in name else argument) / 2, 1)
+
+
+def derivative(function: Callable[[Node], Node], at: Node, order: int, length: Node) -> Node:
+    step = length * precision(at.graph, Fraction(1, order + _ACCURACY))
+    terms = (weight * function(at + place * step) for place, weight in _weights(order).items())
+    return sum(terms, at.graph.zero) / step**order

@@ -1,0 +1,140 @@
+"""The files of each target: they lint, compile and run, and agree with mpmath."""
+
+import importlib.util
+import pickle
+import subprocess
+import sys
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import symasym
+from codegen.agreement import errors
+from symasym.cli import main
+from symasym.models.catalogue import families
+from symasym.models.load import load_model
+
+DOUBLES = ["numpy", "numba", "c"]
+CONTINUOUS = [name for name, family in families().items() if not family.general.discrete]
+RUFF_SETTINGS = Path(__file__).parents[2] / "pyproject.toml"
+
+
+def run(*command, cwd):
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def worst(found):
+    return {key: error for key, error in found.items() if error[0] > 1e-9}
+
+
+@pytest.mark.parametrize("family", ["expon", "genpareto", "skewnorm"])
+def test_doubles_agree_with_mpmath(family):
+    assert not worst(errors(load_model(family), ["numpy", "c"], names=("rstar", "sf")))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("family", CONTINUOUS)
+def test_doubles_agree_with_mpmath_on_the_catalogue(family):
+    assert not worst(errors(load_model(family), DOUBLES))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("family", ["invgauss", "logistic", "rice"])
+def test_doubles_agree_with_mpmath_at_degree_8(family):
+    assert not worst(errors(load_model(family), ["numpy", "c"], degree=8, names=("cdf", "sf")))
+
+
+@pytest.mark.parametrize("target", ["numpy", "mpmath", "numba"])
+@pytest.mark.parametrize("model", [["gamma", "--degree", "6"], ["weibull_min"], []])
+def test_python_passes_ruff(model, target, tmp_path):
+    assert main(["export", *model, "--target", target, "--out", str(tmp_path / "model.py")]) == 0
+    run(
+        sys.executable,
+        "-m",
+        "ruff",
+        "check",
+        "--output-format=concise",
+        "--config",
+        RUFF_SETTINGS,
+        "model.py",
+        cwd=tmp_path,
+    )
+
+
+def test_the_numpy_module_stands_alone(tmp_path):
+    symasym.derive("cauchy").export(tmp_path / "cauchy.py")
+    script = "import sys, cauchy; print(cauchy.cdf(1.32, 0), {'sympy', 'symasym'} & set(sys.modules))"
+    value, imported = run(sys.executable, "-c", script, cwd=tmp_path).split()
+    assert float(value) == pytest.approx(0.5 + np.arctan(1.32) / np.pi, abs=0.06)
+    assert imported == "set()"
+
+
+@pytest.mark.parametrize(("family", "libraries"), [("invweibull", []), ("gamma", ["-lgsl", "-lgslcblas"])])
+def test_c_compiles_cleanly_and_links_into_a_program(family, libraries, tmp_path):
+    derivation = symasym.derive(family)
+    derivation.export(tmp_path / "my-model.c", "c")
+    (tmp_path / "main.c").write_text(
+        '#include <stdio.h>\n#include "my-model.h"\n'
+        "int main(void) { double y[] = {2, 3}, theta[] = {1, 2}, out[2], limits[2];\n"
+        "my_model_rstar_array(2, y, theta, 1, out); my_model_interval(2, 0.9, 1, limits);\n"
+        'printf("%.17g %.17g", out[1], limits[1]); return 0; }\n'
+    )
+    flags = ["-std=c99", "-O2", "-Wall", "-Wextra", "-pedantic", "-Werror"]
+    run("cc", *flags, "main.c", "my-model.c", "-o", "main", *libraries, "-lm", cwd=tmp_path)
+    f = derivation.compile()
+    assert list(map(float, run("./main", cwd=tmp_path).split())) == pytest.approx(
+        [f.rstar(3, 2), f.interval(2, 0.9)[1]], rel=1e-10
+    )
+
+
+def test_numba_functions_work_inside_a_jitted_loop(tmp_path):
+    import numba
+
+    derivation = symasym.derive("-log(gamma(theta)) + theta*log(lambda*y)")
+    derivation.export(tmp_path / "shape.py", "numba")
+    spec = importlib.util.spec_from_file_location("shape", tmp_path / "shape.py")
+    shape = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(shape)
+
+    @numba.njit
+    def total(count):
+        return sum([shape.r(y, 2, lambda_=0.5) for y in range(1, count)])
+
+    assert total(4) == pytest.approx(derivation.compile().r([1, 2, 3], 2, lambda_=0.5).sum(), rel=1e-12)
+
+
+@pytest.mark.parametrize("target", ["numba", "c"])
+def test_vectorised_threaded_loops_agree_with_numpy(target, monkeypatch):
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "2")
+    derivation, random = symasym.derive("logistic"), np.random.default_rng(0)
+    y = random.standard_normal((2, 100_000)) * np.geomspace(1e-6, 300, 100_000)
+    y[0, :3] = np.nan, np.inf, -np.inf
+    expected = derivation.compile().cdf(y.T, [0, 1], n=2)
+    np.testing.assert_allclose(
+        derivation.compile(target).cdf(y.T, [0, 1], n=2), expected, rtol=2e-10, atol=1e-300
+    )
+
+
+@pytest.mark.parametrize("target", ["numpy", "c"])
+def test_memory_stays_close_to_the_output(target):
+    f, y = symasym.derive("cauchy").compile(target), np.linspace(-3, 3, 2000)
+    tracemalloc.start()
+    size = f.cdf(y, y[:, None]).nbytes
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.5 * size
+
+
+def test_compiled_functions_pickle():
+    f = symasym.derive("cauchy").compile("c")
+    assert pickle.loads(pickle.dumps(f)).cdf(1.0, 0.0) == f.cdf(1.0, 0.0)
+
+
+@pytest.mark.parametrize(("target", "name"), [("numpy", "model.c"), ("c", "model.py"), ("c", 'a"b.c')])
+def test_a_wrong_file_name_is_wrong_usage(target, name, tmp_path):
+    assert main(["export", "cauchy", "--target", target, "--out", str(tmp_path / name)]) == 2
+    assert not list(tmp_path.iterdir())
