@@ -79,9 +79,7 @@ def main() -> None:
     fresh = subprocess.run([sys.executable, __file__, "first"], capture_output=True, text=True, check=True)
     imports, first = map(float, fresh.stdout.split())
     print(f"First call on the houses: {first:.2f} s, after {imports:.2f} s of imports.\n")
-    print(
-        "| data | rows | coefficients | symasym, r* (ms) | statsmodels, Wald (ms) | ratio | symasym's peak (MB) |"
-    )
+    print("| data | rows | coefficients | r* (ms) | statsmodels' Wald (ms) | ratio | our peak (MB) |")
     print("| --- | ---: | ---: | ---: | ---: | ---: | ---: |")
     cases = [("houses, t₅" if HOUSES.exists() else "t₅", houses(), "t(df=5)", 30)]
     for name, family in ("t₅", "t(df=5)"), ("Poisson", "poisson"):

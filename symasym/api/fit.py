@@ -1,5 +1,6 @@
 """`infer`: fit a model to data, and draw higher-order inferences from the fit."""
 
+import re
 import warnings
 from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
@@ -53,6 +54,8 @@ def infer(
         if variable or parameters:
             raise UsageError("a formula names its own variable and parameters; fix a family's as in t(df=5)")
         row = _family_row(family) if not at and not is_path(family) else regression_model(family, at).model
+        if at:
+            _refuse_unused(at, family, interest)
         problem = bind_formula(model, row, data, options, drop_missing)
     elif family is not None:
         raise UsageError("--family goes with a formula, such as y ~ x; this model is not one")
@@ -70,6 +73,14 @@ def infer(
 @lru_cache(maxsize=128)
 def _family_row(family: Any) -> Model:
     return regression_model(family).model
+
+
+def _refuse_unused(at: Mapping[Any, Any], family: Any, interest: Any) -> None:
+    row = regression_model(family).model
+    named = {name.name for name in (*row.parameters[1:], *row.constants)}
+    for key in map(str, at):
+        if key not in named and not re.search(rf"(?<!\w){re.escape(key)}(?!\w)", str(interest)):
+            raise UsageError(f"--at names {key}, which is in neither the family nor the interest")
 
 
 class FitWarning(UserWarning):

@@ -11,6 +11,7 @@ from symasym.inference.problem import Design, Problem
 from symasym.inference.table import listing
 
 COLLINEAR = 1e-11
+ROWS_AT_ONCE = 2048
 
 
 class Coordinates:
@@ -81,7 +82,10 @@ def _triangle(columns: np.ndarray, names: list[str]) -> np.ndarray:
     sizes = np.abs(columns).max(axis=1)
     for index in np.flatnonzero(sizes == 0):
         raise DataError(f"the column of {names[index]} is zero in every row")
-    triangle = np.asarray(np.linalg.qr((columns / sizes[:, None]).T, mode="r"))
+    triangle, run = np.empty((0, len(names))), max(ROWS_AT_ONCE, 4 * len(names))
+    for first in range(0, columns.shape[1], run):
+        rows = columns[:, first : first + run].T / sizes
+        triangle = np.asarray(np.linalg.qr(np.vstack([triangle, rows]), mode="r"))
     lengths = np.linalg.norm(triangle, axis=0)
     for index in np.flatnonzero(np.abs(triangle.diagonal()) < COLLINEAR * lengths):
         weights = np.linalg.solve(triangle[:index, :index], triangle[:index, index]) * lengths[:index]

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +20,8 @@ LINES_SAMPLED = 200
 MISSING = {"", ".", "na", "n/a", "#n/a", "nan", "null", "<na>"}
 TRUTH = {"true": "1", "false": "0"}
 DECIMAL_COMMA = re.compile(r"[-+−]?\d*,\d+(e[-+]?\d+)?", re.IGNORECASE)
+GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}([., '])\d{3}(\1\d{3})*(?!\1)[.,]\d+")
+"""With both a thousands separator and a decimal mark, neither is in doubt."""
 THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -62,7 +65,10 @@ class DataFile:
         return None
 
     def _number(self, cell: str) -> float | None:
-        if DECIMAL_COMMA.fullmatch(cell) and self._has_decimal_commas:
+        cell = unicodedata.normalize("NFKC", cell)
+        if grouped := GROUPED.fullmatch(cell):
+            cell = cell.replace(grouped[1], "").replace(",", ".")
+        elif DECIMAL_COMMA.fullmatch(cell) and self._has_decimal_commas:
             cell = cell.replace(",", ".")
         try:
             return float(TRUTH.get(cell.lower(), cell).replace("−", "-"))

@@ -9,25 +9,25 @@ from symasym.inference.likelihood import Likelihood
 from symasym.inference.newton import Ascent
 from symasym.inference.table import listing
 
-PROBE = 1e-3
+PROBE = 3e-3
 """In standard errors. So near a regular maximum, the likelihood is quadratic."""
 SINGULAR = 1e-12
 NO_RSTAR = "There is no interior maximum, so no standard error and no r*"
 
 
 def is_regular(likelihood: Likelihood, ascent: Ascent) -> bool:
-    """Whether the likelihood falls as the information says, both ways along its weakest axes."""
+    """Whether the information is positive, and nearly the same a little way along its weakest axes."""
     if not ascent.converged[0]:
         return False
     curvatures, axes = _axes(ascent.surface.information[0])
     if curvatures[0] < SINGULAR:
         return False
     errors = axes / np.sqrt(curvatures)
-    chosen = np.unique([0, np.linalg.norm(errors, axis=0).argmax()])
-    probes = ascent.surface.point + PROBE * np.vstack([errors.T[chosen], -errors.T[chosen]])
-    rows = likelihood.rows(np.vstack([ascent.surface.point, probes]))
-    falls = (rows[0] - rows[1:]).sum(axis=1) / (PROBE**2 / 2)
-    return bool(np.all((falls > 0.5) & (falls < 2)))
+    chosen = errors.T[list({0, int(np.linalg.norm(errors, axis=0).argmax())})]
+    moves = np.vstack([chosen, -chosen])
+    beside = likelihood.surface(ascent.surface.point + PROBE * moves)
+    ratios = np.einsum("bi,bij,bj->b", moves, beside.information, moves)
+    return bool(np.all(beside.usable() & (ratios > 2 / 3) & (ratios < 3 / 2)))
 
 
 def no_maximum(likelihood: Likelihood, ascent: Ascent, start: np.ndarray) -> SymasymError:
@@ -49,7 +49,8 @@ def no_maximum(likelihood: Likelihood, ascent: Ascent, start: np.ndarray) -> Sym
         return DataError(
             f"the estimate is on the boundary: the likelihood keeps rising as {listing(escapes)}. {NO_RSTAR}"
         )
-    beyond = likelihood.values(point + ascent.step * np.array([[1e-9], [1e-6], [1e-3]]))
+    nudges = np.vstack([1e-3 * ascent.step, 1e-6 * np.diag(point[0]), -1e-6 * np.diag(point[0])])
+    beyond = likelihood.values(point + nudges)
     if not ascent.converged[0] and not np.isfinite(beyond).all():
         return DataError(
             f"the estimate is on the boundary of the region where the log-density is defined, at {where}. "

@@ -5,7 +5,8 @@ each factor goes through the model reader, so a formula can hold mathematics but
 """
 
 import re
-from collections.abc import Mapping
+import unicodedata
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -145,6 +146,8 @@ def design_columns(
             column = evaluate(factor.name, factor.expr, columns, rows)
         if factor.is_categorical or order or column.dtype == object:
             coded[factor.name] = _categorical(factor.name, column, order)
+            if not (factor.is_categorical or order):
+                _refuse_near_twins(factor.name, coded[factor.name].categories)
         else:
             numeric[factor.name] = column
     sizes = {name: len(values.categories) for name, values in coded.items()}
@@ -175,6 +178,18 @@ def _categorical(name: str, column: np.ndarray, order: list[Any] | None) -> Any:
     if order is None:
         return result
     return result.reorder_categories([level for level in map(label, order) if level in result.categories])
+
+
+def _refuse_near_twins(name: str, levels: Iterable[str]) -> None:
+    seen: dict[str, str] = {}
+    for level in levels:
+        twin = seen.setdefault(
+            " ".join(unicodedata.normalize("NFKC", level).casefold().split()).rstrip("."), level
+        )
+        if twin != level:
+            raise DataError(
+                f"{name} has the labels {twin!r} and {level!r}. Spell them alike or, if they differ, write C({name})"
+            )
 
 
 def _coded_columns(formula: Formula, factors: Mapping[str, Any]) -> tuple[list[str], np.ndarray]:

@@ -26,6 +26,8 @@ class Formulas:
     phi: Mapping[Symbol, Expr]
     """The term that each row adds to φ."""
     q: Expr
+    hats: Mapping[Symbol, Symbol]
+    """The name of each slot at the estimate."""
     ancillary: Expr | None
     """The pivot at the estimate, which V holds fixed in each row. None for a discrete response."""
 
@@ -50,7 +52,9 @@ def tangent_formulas(fitted: Fitted) -> Formulas:
     if not row.discrete:
         cdf = Integral(exp(density).xreplace({y: dummy}), (dummy, low, y))
         ancillary = (common_pivot(row) or cdf).xreplace(hats)
-    return Formulas(density, fitted.problem.meanings, directions, phi, _q(fitted.likelihood.size), ancillary)
+    return Formulas(
+        density, fitted.problem.meanings, directions, phi, _q(fitted.likelihood.size), hats, ancillary
+    )
 
 
 def _short(expr: Expr) -> Expr:

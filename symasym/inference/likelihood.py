@@ -1,12 +1,13 @@
 """The log-likelihood and its derivatives, assembled from one row's kernels, at a batch of points."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
 from itertools import combinations_with_replacement, pairwise
 
 import numpy as np
 from sympy import Add
 
-from symasym.inference.coordinates import Coordinates
+from symasym.inference.coordinates import ROWS_AT_ONCE, Coordinates
 from symasym.inference.newton import Surface
 from symasym.inference.problem import Problem
 from symasym.inference.removable import Function
@@ -89,11 +90,7 @@ class Likelihood:
         """Σ_i Σ_ab w_iab x_ia x_ibᵀ. A pair that is not given equals its mirror image."""
         total = np.empty((len(by_slots[0, 0]), len(self._spread), len(self._spread)))
         for (a, b), weights in by_slots.items():
-            left, right = self.designs[a].columns, self.designs[b].columns
-            if len(left) < len(right):
-                block = (left * weights[:, None, :]) @ right.T
-            else:
-                block = left @ (right * weights[:, None, :]).transpose(0, 2, 1)
+            block = _product(self.designs[a].columns, weights, self.designs[b].columns)
             total[:, self._blocks[a], self._blocks[b]] = block
             if (b, a) not in by_slots:
                 total[:, self._blocks[b], self._blocks[a]] = block.transpose(0, 2, 1)
@@ -103,6 +100,16 @@ class Likelihood:
         """Σ_a w_ia x_ia for each row i: rows by parameters."""
         parts = [weights * design.columns for weights, design in zip(by_slot, self.designs, strict=True)]
         return np.concatenate(parts).T @ self._spread
+
+
+def _product(left: np.ndarray, weights: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """left · diag(weights) · rightᵀ for each point, in runs of rows that stay in the processor's cache."""
+    if left.shape[1] > ROWS_AT_ONCE:
+        runs = (slice(first, first + ROWS_AT_ONCE) for first in range(0, left.shape[1], ROWS_AT_ONCE))
+        return reduce(np.add, (_product(left[:, run], weights[:, run], right[:, run]) for run in runs))
+    if len(left) <= len(right):
+        return (left * weights[:, None, :]) @ right.T
+    return left @ (right * weights[:, None, :]).transpose(0, 2, 1)
 
 
 def _within(values: np.ndarray, margins: Sequence[np.ndarray]) -> np.ndarray:

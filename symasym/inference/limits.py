@@ -17,6 +17,8 @@ CLOSE_ENOUGH = 3e-6
 LEVEL = 1e-3
 """The statistic has levelled off once the longest steps close less than this share of the gap."""
 MOST_STEPS = 400
+PRECISION = {"edge": 1e-9, "lost": 1e-3}
+"""How closely the point at which the statistic ends is located."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def outwards(target: float, centre: float, se: float, ends: tuple[float, float])
     for _ in range(MOST_STEPS):
         side = copysign(1, psi - last)
         room = abs(walls[side].value - last)
-        if room <= 1e-9 * (se + abs(last - centre)) and side in met:
+        if side in met and room <= PRECISION[walls[side].kind] * (se + abs(last - centre)):
             return Limit(last, walls[side].kind)
         most = (0.5 if side in met else 0.9) * room
         is_stride = abs(psi - last) >= min(most, 3 * abs(last - centre)) and side not in met

@@ -60,6 +60,10 @@ def find_maximum(likelihood: Likelihood) -> Maximum:
     top = max(mode.value for mode in found.modes)
     modes = sorted(found.modes, key=lambda mode: round(top - mode.value, 8))
     top = modes[0].value
+    # A spike of the likelihood is passed over, as is usual, but a higher plateau is the estimate.
+    for failure in found.failures:
+        if failure.converged[0] and failure.surface.value[0] > top + 1e-4:
+            raise no_maximum(likelihood, failure, start)
     likelihood.baseline = likelihood.rows(modes[0].point[None])[0]
     edge = found.best_failure().surface if found.failures else None
     return Maximum(
@@ -123,7 +127,10 @@ def _is_concave(likelihood: Likelihood, mode: Mode) -> bool:
     (slot,) = likelihood.slots(likelihood.coordinates.bounded(mode.point[None])[0], rows)
     bend = row.outputs(row.derivatives(row.log_density, 2)[2])
     covariates = (column[rows] for column in problem.covariates)
-    return not (bend(problem.response[rows], slot + GRID[:, None], *covariates)[0] > 0).any()
+    trials = slot + GRID[:, None]
+    if likelihood.size == 1:
+        trials = np.where((problem.low < trials) & (trials < problem.high), trials, slot)
+    return not (bend(problem.response[rows], trials, *covariates)[0] > 0).any()
 
 
 def _rival_starts(likelihood: Likelihood, mode: Mode) -> np.ndarray:

@@ -13,7 +13,9 @@ import numpy as np
 CONVERGED = 1e-20
 """The Newton decrement: the squared distance from the maximum, in standard errors."""
 NEAR = 1e-6
-"""Below this decrement the gain of a step can be lost in the rounding of the value."""
+"""Below this decrement the value has all but stopped rising."""
+ROUNDING = 1e-4
+"""A smaller gain than this may be lost in the rounding of the value, so it is not asked for."""
 SMALLEST_EIGENVALUE = 1e-13
 LONGEST_LOG_STEP = 4
 
@@ -101,7 +103,7 @@ def maximise(
             break
         trial = objective(best.point[members] + length[members, None] * step[members], members)
         gain = trial.value - best.value[members]
-        better = trial.usable() & ((gain > 0) | ((decrement[members] < NEAR) & (gain > -NEAR)))
+        better = trial.usable() & ((gain > 0) | ((decrement[members] < ROUNDING) & (gain > -ROUNDING)))
         moved = members[better]
         here = trial if len(moved) == len(members) else trial.take(better)
         best.put(moved, here)

@@ -32,7 +32,12 @@ def closed_directions(row: RowModel) -> tuple[Direction | None, ...]:
     if row.discrete:
         scores = row.derivatives(row.log_density, 1)[1:]
         bends = [derivative(derivative(score, row.variable), row.variable) for score in scores]
-        if row.mean is None or not all(vanishes(Add.make_args(bend), row.variable) for bend in bends):
+        is_in_pieces = any(piece.has(row.variable) for piece in row.log_density.atoms(sympy.Piecewise))
+        if (
+            row.mean is None
+            or is_in_pieces
+            or not all(vanishes(Add.make_args(bend), row.variable) for bend in bends)
+        ):
             return (None,) * len(row.slots)
         return tuple(Direction(derivative(row.mean, slot), row.variable - row.mean) for slot in row.slots)
     return tuple(_direction(row, slot) for slot in row.slots)

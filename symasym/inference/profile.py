@@ -48,7 +48,7 @@ class Branch:
     """The curve of constrained maxima through one mode."""
 
     def __init__(self, likelihood: Likelihood, interest: Interest, mode: Mode) -> None:
-        self.likelihood, self.interest = likelihood, interest
+        self.likelihood, self.interest, self.height = likelihood, interest, mode.value
         (self.estimate,), (normal,), _ = interest(mode.point[None])
         variance = normal @ mode.covariance @ normal
         if not (np.isfinite(self.estimate + variance) and variance > 0):
@@ -170,7 +170,9 @@ class Profile:
         tolerance = 1e-15 if np.abs(psi - self.estimate).min() > self.se else CONVERGED
         best = self.branches[0].fit(psi, tolerance)
         for branch in self.branches[1:]:
-            other = branch.fit(psi, tolerance)
-            higher = np.isfinite(other.value) & ~(best.value >= other.value - 1e-9)
-            best.put(higher, other.take(higher))
+            contested = np.flatnonzero(~(best.value >= branch.height))
+            if len(contested):
+                other = branch.fit(psi[contested], tolerance)
+                higher = np.isfinite(other.value) & ~(best.value[contested] >= other.value - 1e-9)
+                best.put(contested[higher], other.take(higher))
         return best

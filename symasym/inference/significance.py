@@ -12,6 +12,9 @@ from symasym.inference.interest import Interest
 from symasym.inference.profile import Constrained, Profile, bordered
 from symasym.inference.removable import NODES, interpolate
 
+LONGEST_STEP = 0.5
+"""Results within one step of the estimate are interpolated. This bounds the step, in standard errors."""
+
 Departure = Callable[[Constrained, np.ndarray], np.ndarray]
 """log(Q/r) for some statistic Q, from the constrained fits and r."""
 
@@ -49,7 +52,7 @@ class Significance:
     def roots(self, psi: np.ndarray, departure: Departure | None) -> Roots:
         """r at each value and, given a departure, its correction."""
         distance = np.abs(psi - self.estimate)
-        near = distance < 0.05 * self.se
+        near = distance < LONGEST_STEP * self.se
         if near.any():
             near &= distance < self.step
         r, correction, outside = np.zeros(len(psi)), np.zeros(len(psi)), np.zeros(len(psi), bool)
@@ -78,7 +81,11 @@ class Significance:
 
     @cached_property
     def _neighbours(self) -> tuple[float, Constrained]:
-        step = 0.05 * self.se
+        # The error of r* is the rounding of the log-likelihood divided by r³, so more rounding needs more room.
+        mode = self.fitted.mode
+        rounding = self.fitted.likelihood.rounding(mode.point[None])[0] / self.fitted.likelihood.count**0.5
+        rounding += 1e-16 * np.sqrt(mode.distances(np.zeros((1, len(mode.point))))[0])
+        step = float(np.clip(np.cbrt(1e7 * rounding), 0.05, LONGEST_STEP)) * self.se
         while True:
             fits = self.profile.branches[0].fit(self.estimate + step * NODES)
             bend = np.abs(self.root(fits) * self.se / (step * NODES) + 1)

@@ -52,7 +52,7 @@ class StartSearch:
     def others(self, count: int) -> np.ndarray:
         """Starts for models in which one sweep can be trapped, or can run to a spike of the likelihood.
 
-        Each is the best of some guesses that the data suggest, then swept. They vary in how greedy that is.
+        Each is the best of some guesses that the data suggest, then swept, more or less greedily.
         """
         random, problem = np.random.default_rng(0), self.likelihood.problem
         levels = np.concatenate(

@@ -44,6 +44,8 @@ class Table:
         if isinstance(source, str | os.PathLike):
             self._file = read_data_file(Path(source))
             self._keys: list[Any] = list(self._file.header)
+        elif isinstance(source, list | tuple) or getattr(source, "ndim", None) == 1:
+            source, self._keys = {"y": source}, ["y"]
         elif isinstance(source, Mapping) or hasattr(source, "columns"):
             self._keys = list(source if isinstance(source, Mapping) else source.columns)
         else:
@@ -72,7 +74,10 @@ class Table:
         incomplete = np.logical_or.reduce(list(gaps.values()))
         rows = RowNames(np.arange(1, len(incomplete) + 1), np.array(self._file.lines) if self._file else None)
         if incomplete.all():
-            raise DataError("the data have no complete rows")
+            empty = listing(name for name in gaps if gaps[name].all())
+            raise DataError(
+                "the data have no complete rows" + (f": there is nothing in {empty}" if empty else "")
+            )
         if not incomplete.any():
             return columns, rows
         if not drop_missing:
@@ -112,12 +117,15 @@ class Table:
                 numbers = None
             return np.array(self._file.cells(index), dtype=object) if numbers is None else numbers
         column = self._source[self._keys[index]]
-        values = np.atleast_1d(np.asarray(column))
+        try:
+            values = np.atleast_1d(np.asarray(column))
+        except ValueError:
+            raise DataError(f"the column {name} holds lists of different lengths") from None
         if values.ndim != 1 or values.dtype.kind in "cmM":
             raise DataError(f"the column {name} must be one series of real numbers or labels")
         masked = np.ma.getmaskarray(column) if isinstance(column, np.ma.MaskedArray) else False
         if values.dtype.kind in "biuf":
-            return np.where(masked, np.nan, values.astype(float))
+            return values.astype(float) if masked is False else np.where(masked, np.nan, values)
         return _from_objects(np.where(masked, None, values.astype(object)))  # type: ignore[call-overload]
 
 

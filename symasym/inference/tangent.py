@@ -78,11 +78,13 @@ class Tangent:
         values, *slopes = likelihood.evaluate(self._outputs, bounded)
         directions, changes = np.array(slopes)[:, 0], (values[1:] - values[0]).T
         span = likelihood.by_rows(list(directions))
+        sizes = np.linalg.norm(span, axis=1, keepdims=True)  # No row may swamp the rest, as 1/y can.
+        span, changes = span / sizes, changes / sizes
         if not (np.isfinite(span).all() and np.isfinite(changes).all()):
             return None
         basis = np.linalg.qr(span)[0]
         outside = np.linalg.norm(changes - basis @ (basis.T @ changes))
-        return directions if outside <= 1e-11 * np.linalg.norm(changes) else None
+        return directions / sizes.T**2 if outside <= 1e-11 * np.linalg.norm(changes) else None
 
     def weighted(self, outputs: Function, bounded: np.ndarray) -> np.ndarray:
         """Each output summed over the nodes with each slot's weights: outputs by slots by points by rows."""

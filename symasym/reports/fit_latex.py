@@ -22,6 +22,8 @@ def write_fit_report(summary: Summary, path: Path) -> None:
 
 def fit_latex(summary: Summary) -> str:
     problem, formulas, sheet = summary.fitted.problem, tangent_formulas(summary.fitted), Sheet()
+    for slot, hat in formulas.hats.items():
+        sheet.name(hat, rf"\widehat{{{formula(slot)}}}")
     predictors = [(formula(slot), meaning) for slot, meaning in formulas.slots.items()]
     return render(
         "fit.tex.j2",

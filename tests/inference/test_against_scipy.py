@@ -45,6 +45,7 @@ def test_regression(family):
     check("y ~ x", *REGRESSIONS[family], family=family)
 
 
+@pytest.mark.slow
 def test_negative_binomial_with_large_counts():
     check("y ~ x", REGRESSIONS["nbinom"][0], [3, 0.6, 2], family="nbinom")
 

@@ -168,6 +168,38 @@ def test_a_test_at_a_removable_singularity():
     assert [fit.test(0).rstar, fit.test(1e-9).rstar] == pytest.approx([beside, beside], abs=1e-3)
 
 
+def test_counts_so_large_that_the_log_likelihood_is_mostly_rounding():
+    x = np.linspace(0, 1, 40)
+    y = np.random.default_rng(0).poisson(1e8 * np.exp(x))
+    fit = infer("y ~ x", {"x": x, "y": y}, family="poisson", interest="x")
+    for distance in 0, 0.07, 2:
+        assert fit.test(fit.estimate - distance * fit.se).rstar == pytest.approx(distance, abs=1e-3)
+
+
+def test_observations_of_very_different_magnitudes():
+    """The mean is a function of the canonical parameters, so any directions V must give the same r*."""
+    y = np.random.default_rng(2).gamma(0.03, 1, 30)
+    typed = {"log_density": "a*log(a/m) + a*y - a*exp(y)/m - loggamma(a)", "parameters": ["a", "m"]}
+    expected = infer(typed, np.log(y), interest="m").interval()
+    assert infer("gamma", y, interest="a*scale").interval() == pytest.approx(expected)
+
+
+def test_zero_inflated_counts():
+    """An exponential family, whose canonical parameter log m has a likelihood free of w given the zeros."""
+    random = np.random.default_rng(0)
+    y = random.poisson(3, 60) * (random.random(60) < 0.7)
+    keys = {"discrete": True, "mean": "m", "range": {"y": [0, "inf"], "w": [0, 1]}}
+    density = "Piecewise((w + (1 - w)*exp(-m), y < 1/2), ((1 - w)*exp(-m)*m^y/factorial(y), True))"
+    inflated = infer({"density": density, "parameters": ["w", "m"], **keys}, y, interest="m")
+    truncated = infer("y*log(m) - log(exp(m) - 1)", y[y > 0], parameters=["m"])
+    assert inflated.interval() == pytest.approx(truncated.interval())
+
+
+def test_a_misspelt_constant_of_a_formula():
+    with pytest.raises(UsageError, match="dff"):
+        infer("y ~ 1", {"y": X}, family="t", at={"dff": 4})
+
+
 def test_a_dose_of_zero_under_a_power():
     x = np.repeat([0, 0.5, 1, 2, 4], 3)
     y = 1 + 2 * x**0.7 + np.random.default_rng(0).normal(0, 0.1, 15)

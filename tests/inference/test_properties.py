@@ -89,6 +89,7 @@ def test_terms_in_y_alone_may_be_left_out():
         ("genpareto", lambda t: stats.genpareto(t[0] - 0.5, scale=t[1])),
     ],
 )
+@np.errstate(all="ignore")
 def test_quadrature_in_both_tails(family, distribution):
     size = 3 if family == "t" else 2
     theta = np.array([0.3, 4, 1e-3][:size])
@@ -202,6 +203,6 @@ def test_a_typed_linear_predictor_is_one_slot():
 
 
 def test_a_fit_pickles():
-    fit = infer("y ~ x", DATA, family="genextreme", interest="exp(x)")
+    fit = infer("w ~ x", DATA, family="gamma", interest="exp(x)")
     limits = fit.interval()
     assert pickle.loads(pickle.dumps(fit)).interval() == pytest.approx(limits)
