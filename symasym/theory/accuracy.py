@@ -16,7 +16,7 @@ from symasym.errors import ModelError
 from symasym.models.domain import point_inside
 from symasym.models.limits import substitute
 from symasym.models.model import Model
-from symasym.models.quadrature import Distribution
+from symasym.models.quadrature import Distribution, NotIntegrable
 from symasym.theory import steps
 from symasym.theory.accuracy_likelihood import BITS, SPARE_BITS, Interval, Likelihood, zero_towards
 from symasym.theory.bounded import bounded_correction
@@ -119,8 +119,13 @@ def accuracy(model: Model, degree: int, theta: float, y: float, roots: Sequence[
         branch = likelihood.branch(local.theta, local.y, extremes)
         is_whole = branch == likelihood.variable_range
         distributions = _distributions(model, values, None if is_whole else branch)
-        tails = tuple(local.tail(value, exact) for value, exact in zip(values, distributions, strict=True))
-        return Accuracy(to_float(local.y), None if is_whole else branch, tails)
+        tails = []
+        for value, exact in zip(values, distributions, strict=True):
+            with suppress(NotIntegrable):  # quadrature can fail at an extreme θ, and the others still stand
+                tails.append(local.tail(value, exact))
+        if not tails:
+            raise ModelError("the quadrature of the tails does not converge")
+        return Accuracy(to_float(local.y), None if is_whole else branch, tuple(tails))
 
 
 def rates(model: Model, degree: int, theta: float, y: float, first: Accuracy) -> Rates:
@@ -165,7 +170,7 @@ def _point(likelihood: Likelihood, theta: Ball, y: Ball) -> tuple[Ball, Ball]:
 
 
 def _distributions(model: Model, values: list[Expr], branch: Interval | None) -> list[Distribution]:
-    """The distribution at each θ, on the branch. Its mass is found once where three values of θ agree on it."""
+    """The distribution at each θ, on the branch. Where three θ agree on the mass, all share it."""
     theta, y = model.parameters[0], model.variable
     model = model.replace(at={key: value for key, value in model.at.items() if key not in (theta, y)})
 
@@ -190,7 +195,7 @@ def _distributions(model: Model, values: list[Expr], branch: Interval | None) ->
 
 
 def _shared_mass(distributions: list[Distribution]) -> Ball | None:
-    first, *others = (distributions[k].mass for k in (0, len(distributions) // 3, -1))
+    first, *others = (distributions[k].mass for k in {len(distributions) * m // 4 for m in (1, 2, 3)})
     return first if all(abs(mass / first - 1) < SAME_MASS for mass in others) else None
 
 

@@ -35,16 +35,20 @@ class Likelihood:
     def derivative(self, i: int, j: int, theta: Ball, y: Ball) -> Ball:
         """i derivatives by θ and j by y, with spare precision where the usual is not enough."""
         for bits in (BITS, SPARE_BITS):
-            try:
-                with precision(bits):
-                    value = self._value(theta, y) if i == j == 0 else NAN
-                    if value.is_nan():  # only a series passes a removable singularity
-                        value = derivative_table(self.expression, self.symbols, (theta, y), BALLS)(i, j)
-            except NotSmooth:
-                return NAN
+            with precision(bits):
+                value = self._value(theta, y) if i == j == 0 else NAN
+                if value.is_nan():  # only a series passes a removable singularity
+                    value = self._by_series(i, j, theta, y)
             if value.rad() < 1e-25 * (1 + abs(value.mid())):
                 break
         return value
+
+    def _by_series(self, i: int, j: int, theta: Ball, y: Ball) -> Ball:
+        try:
+            table = derivative_table(self.expression, self.symbols, (theta, y), BALLS)
+            return table(i, j) if table(0, 0).is_finite() else NAN  # log z has a real slope at z < 0 too
+        except NotSmooth:
+            return NAN
 
     def estimate(self, y: Ball, near: Ball, step: Ball) -> Ball | None:
         """θ̂(y), found by climbing from a value near it. None if the climb does not end."""
@@ -55,11 +59,9 @@ class Likelihood:
     def branch(self, theta: Ball, y: Ball, others: Iterable[Ball]) -> Interval:
         """The interval about y on which θ̂ is monotone, as far as θ = θ̂(y) and the other values show."""
         centre, slope = to_float(y), self.derivative(1, 1, theta, y)
-        points = [
-            p
-            for p in grid(*self.variable_range, [centre])
-            if 1e-7 < abs(p - centre) < 1e7 * (1 + abs(centre))
-        ]
+        at_estimate = {self.symbols[0]: to_float(theta)}
+        support = map(_as_float, real_range(self.model, self.symbols[1], at_estimate))
+        points = [p for p in grid(*support, [centre]) if 1e-7 < abs(p - centre) < 1e7 * (1 + abs(centre))]
         # The score crosses zero the wrong way at a y where θ̂ has turned round and come back.
         returns = [
             refine(score, crossing).mid()
@@ -86,15 +88,15 @@ class Likelihood:
         return lambda y: after(y) - before(y)
 
     def _turning_point(self, theta: Ball, inside: Ball, outside: Ball, slope: Ball) -> float:
-        """Where a₁₁ at θ̂(y) changes sign. Where y has no θ̂, the last one found stands in."""
+        """Where a₁₁ at θ̂(y) changes sign. Where y has no θ̂, the last one inside stands in."""
         span = abs(to_float(outside - inside))
         step = (-self.derivative(2, 0, theta, inside)).rsqrt().mid()
         for _ in range(BISECTIONS):
             middle = ((inside + outside) / 2).mid()
             found = self.estimate(middle, theta, step)
-            theta = theta if found is None else found
-            if self.derivative(1, 1, theta, middle) * slope > 0:
-                inside = middle
+            found = theta if found is None else found
+            if self.derivative(1, 1, found, middle) * slope > 0:
+                inside, theta = middle, found
             else:
                 outside = middle
         return round(to_float(inside), 13 - math.ceil(math.log10(span))) + 0.0
@@ -117,7 +119,7 @@ def zero_towards(function: Callable[[Ball], Ball], start: Ball, step: Ball, with
         elif value * first > 0:
             inside, step = trial, 2 * step
         else:
-            crossing = Crossing(*sorted([inside, trial]), falling=(first > 0) == (step > 0))
+            crossing = Crossing(min(inside, trial), max(inside, trial), falling=(first > 0) == (step > 0))
             return (
                 refine(function, crossing).mid() if 0 not in value else trial if value.rad() < 1e-20 else None
             )

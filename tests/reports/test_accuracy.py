@@ -81,3 +81,11 @@ def test_a_log_likelihood_that_is_no_density_has_no_exact_areas():
     model = load_model("-5*log(theta) - 5*y/theta", at={"y": 1}, range=POSITIVE)
     with pytest.raises(ModelError, match="integral changes with the parameter"):
         accuracy(model, 4, 1, 1)
+
+
+def test_a_support_that_moves_with_the_parameter():
+    model = load_model("log(sqrt(1 - (y/theta)^2)/theta)", at={"y": 0.5}, range={"theta": [0, "inf"]})
+    found = accuracy(model, 4, math.sqrt(0.5), 0.5, roots=(-3, -1))
+    assert found.branch == pytest.approx((0, math.inf), abs=1e-9)
+    for tail in found.tails:
+        assert tail.exact == pytest.approx(2 * stats.semicircular.cdf(0.5 / tail.theta) - 1, rel=1e-9)

@@ -3,7 +3,7 @@
 Row 0 is left out, since the steps need none of it and it is found afterwards from the integral.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from sympy import Expr, Rational, Symbol
 
@@ -23,6 +23,8 @@ LETTERS = tuple(TABLES.values())
 RAW, STANDARDISED, REPARAMETRISED, TRANSFORMED = range(4)
 WIDEST_NUMBER = 9
 """In ems. A number with a wider closed form is rounded."""
+LONGEST_ENTRY = 2.5
+"""In lines, with the definitions that it needs."""
 MOST_TERMS = 400
 MOST_NODES_IN_A_CELL = 120
 
@@ -83,7 +85,7 @@ class Arrays:
         cells = sheet.cells(first_row | full, first_row | short)
         named = [p for p in sorted(entries, key=sum) if cells[p] == names[p] and (p in marked or step == RAW)]
         listed = [(names[p], closed[p]) for p in named if closed[p] != Notation(names[p])]
-        return sheet.matrix(cells, marked, sheet.within(listed, self._budget(step))[0], ".")
+        return sheet.matrix(cells, marked, sheet.within(listed, self._budget(step), LONGEST_ENTRY)[0], ".")
 
     def _fits(self, entry: Expr | None) -> bool:
         return (
@@ -97,7 +99,7 @@ class Arrays:
         lines = max(2 * self.expansion.degree - 4, 4)
         return 3 * lines if step == RAW else 2 * lines if self.expansion.model is None else lines
 
-    def substitution(self, step: int) -> Equations:
+    def substitution(self, step: int) -> list[Sequence]:
         """The new coordinate in this model, if it is short."""
         ((new, series),) = self.expansion.steps[step].substitution
         (theta, _), (y, _) = self.expansion.steps[STANDARDISED].substitution

@@ -62,26 +62,26 @@ class Sheet:
         broken = [self._broken(row) for row in rows]
         return self._aligned(rows, broken, "," if self._undefined else end) + self._definitions(end)
 
-    def listing(self, equations: Iterable[Sequence], budget: float = 20, end: str = ".") -> str:
-        """Like `display`, for as many equations as fit in that many lines. The others are named as left out.
+    def listing(
+        self, equations: Iterable[Sequence], budget: float = 20, rest: str = "too long to print"
+    ) -> str:
+        """Like `display`, for the equations that fit in that many lines. `rest` is said of the others."""
+        shown, omitted = self.within(equations, budget)
+        if not omitted:
+            return self.display(shown)
+        *others, last = [f"${left}$" for left in omitted[:MOST_NAMED_OMISSIONS]]
+        if len(omitted) > MOST_NAMED_OMISSIONS:
+            others, last = [*others, last], "the others"
+        remark = f"{', '.join(others)} and {last} are {rest}." if others else f"{last} is {rest}."
+        return f"{self.display(shown, ';')}\n{remark}" if shown else remark
+
+    def within(
+        self, equations: Iterable[Sequence], budget: float, longest: float = inf
+    ) -> tuple[list[Sequence], list[str]]:
+        """The equations that fit in that many lines, and the left sides of the others.
 
         A right side of None is known to be too long.
         """
-        shown, omitted = self.within(equations, budget)
-        if not omitted:
-            return self.display(shown, end)
-        *others, last = [f"${left}$" for left in omitted[:MOST_NAMED_OMISSIONS]]
-        if len(omitted) > MOST_NAMED_OMISSIONS:
-            others, last = [*others, last], "the rest"
-        names = f"{', '.join(others)} and {last} are" if others else f"{last} is"
-        return (
-            f"{self.display(shown, ',')}\nand {names} too long to print{end}"
-            if shown
-            else f"{names} too long to print{end}"
-        )
-
-    def within(self, equations: Iterable[Sequence], budget: float) -> tuple[list[Sequence], list[str]]:
-        """The equations that fit in that many lines, and the left sides of those that do not."""
         shown: list[Sequence] = []
         omitted, counted = [], set()
         for equation in equations:
@@ -90,7 +90,7 @@ class Sheet:
                 [] if right is None else [S(right), *(p for p in self._pending(S(right)) if p not in counted)]
             )
             needed = sum(map(self._lines_needed, parts)) if parts else inf
-            if needed <= budget:
+            if needed <= min(budget, longest):
                 shown.append(equation)
                 counted.update(parts[1:])
                 budget -= needed
@@ -128,7 +128,8 @@ class Sheet:
         shaded = {
             place: f"\\symasymchanged{{{tex}}}" if place in marked else tex for place, tex in cells.items()
         }
-        shown = f"\\[\n{self._scaled(bracketed(shaded), _matrix_width(cells))}{',' if listed else end}\n\\]"
+        fitted = self._scaled(bracketed(shaded), _matrix_width(cells), self.room)
+        shown = f"\\[\n{fitted}{',' if listed else end}\n\\]"
         return f"{shown}\nwith\n{self.display(listed, end)}" if listed else shown
 
     def _lines_needed(self, expr: Expr) -> float:
@@ -178,6 +179,8 @@ class Sheet:
         fragments = (
             [self.line(row.right)] if row.right in self._names else self._sum(arrange(row.right), room)
         )
+        if row.right == 0 and row.after.startswith("+ O"):
+            return [row.after.removeprefix("+ ")]
         return [*fragments, row.after] if row.after else fragments
 
     def _sum(self, terms: Sum, room: float) -> list[str]:
@@ -231,10 +234,9 @@ class Sheet:
             return [expr] if width(self.line(expr)) > room / 8 else []
         return [part for argument in expr.args for part in self._nameable(argument, room)]
 
-    def _scaled(self, tex: str, needed: float, room: float | None = None) -> str:
+    def _scaled(self, tex: str, needed: float, room: float) -> str:
         """The last resort for what cannot be broken, such as a very long name or number."""
-        room = room or self.room
-        return tex if needed <= room else f"\\resizebox{{{room:.0f}em}}{{!}}{{$\\displaystyle {tex}$}}"
+        return tex if needed <= room else f"\\resizebox{{{room - 2:.0f}em}}{{!}}{{$\\displaystyle {tex}$}}"
 
     def _aligned(self, rows: list[Equation], broken: list[list[str]], end: str) -> str:
         for fragments in broken[:-1]:

@@ -49,7 +49,7 @@ class ModelSheet(Sheet):
                 self.name(symbol, symbol_name(name))
 
     def _coordinate(self, symbol: Symbol, usual: str, taken: set[str]) -> str:
-        """A coordinate keeps its own letter if that is a plain one, which can take a subscript and a tilde."""
+        """A coordinate keeps its own letter if that is plain enough to take a subscript and a tilde."""
         tex = symbol_name(symbol.name)
         if not re.fullmatch(r"\\?[A-Za-z]+", tex) or RESERVED.fullmatch(tex):
             tex = next(letter for letter in (usual, r"\vartheta", "v", "w", usual) if letter not in taken)
@@ -67,7 +67,7 @@ class ModelSheet(Sheet):
                 self.name(symbol, symbol_name(symbol.name))
 
     def translate(self, expr: Expr) -> Expr:
-        """Write the derivation's names for entries, which leave out the powers of n, as the report's entries."""
+        """Write the derivation's names for entries, which leave out the powers of n, as the report's."""
         entries = {
             symbol: self._entry(symbol) for symbol in expr.free_symbols if symbol in self._book.meanings
         }
@@ -100,9 +100,8 @@ class ModelSheet(Sheet):
 
     def valued(self, left: str, expr: Expr, shown: Expr | None = None) -> tuple[str, Expr, str]:
         """An equation, followed by the value of `expr` unless that is plain or depends on a symbol."""
-        value = self.expansion.value(expr)
-        is_plain = value is None or (expr.is_Rational and expr.q < 100)
-        return left, expr if shown is None else shown, "" if is_plain else f"\\approx {number(value)}"
+        value = None if expr.is_Rational and expr.q < 100 else self.expansion.value(expr)
+        return left, expr if shown is None else shown, "" if value is None else f"\\approx {number(value)}"
 
     def display(self, equations: Iterable[Sequence], end: str = ".") -> str:
         return super().display(

@@ -63,7 +63,7 @@ def facts(results: Results, sheet: ModelSheet, arrays: Arrays) -> dict[str, Any]
     assert statistics is not None and location is not None
     other = results.invariants(OTHER_FORM[expansion.form])
     size = S.One if expansion.names_n else expansion.n
-    this = {
+    this: dict[str, Any] = {
         "is_named": model.name != write_expression(model.log_density),
         "names_n": expansion.names_n,
         "ranges": _ranges(model, sheet),
@@ -72,8 +72,8 @@ def facts(results: Results, sheet: ModelSheet, arrays: Arrays) -> dict[str, Any]
         ],
         "point": _point(sheet),
         "conditions": [
-            _result(sheet, r"\hat{\jmath}", size * expansion.information, 3),
-            _result(sheet, "a_{11}", size * expansion.slope, 3),
+            _result(sheet, r"\hat{\jmath}", size * expansion.information, 2),
+            _result(sheet, "a_{11}", size * expansion.slope, 2),
         ],
         "is_numeric": not expansion.field.definitions.free_symbols(expansion.information + expansion.slope),
         "direction": expansion.direction if expansion.direction.is_Integer else 0,
@@ -117,6 +117,9 @@ def facts(results: Results, sheet: ModelSheet, arrays: Arrays) -> dict[str, Any]
             (f"\\beta({sheet.theta})", location.beta),
         ],
     }
+    this["uses_entries"] = any(
+        right is not None and right.has(Notation) for _, right, *_ in this["invariants"]
+    )
     return {"in_entries": in_entries, "this": this, "accuracy": _accuracy(compare(expansion), degree)}
 
 
@@ -181,8 +184,10 @@ def _solved(sheet: ModelSheet, symbol: Symbol, meaning: root) -> dict[str, Any]:
 
 
 def _accuracy(comparison: Comparison | None, degree: int) -> dict[str, Any] | None:
-    if comparison is None or comparison.accuracy is None:
-        return comparison and {"obstacle": comparison.obstacle}
+    if comparison is None:
+        return None
+    if comparison.accuracy is None:
+        return {"obstacle": comparison.obstacle}
     found = comparison.accuracy
     methods = {name: label for name, label in METHODS.items() if name in found.tails[0].errors}
     third = -1.5 if degree > 3 else -1

@@ -97,7 +97,9 @@ def _mixes_invariants_and_variables(terms: list[Term]) -> bool:
 def _wants_common_denominator(terms: list[Term]) -> bool:
     """Whether a sum is a polynomial with many fractions in it, or with the same denominator throughout."""
     factors = [factor for term in terms for factor in term.factors]
-    if not all(base.is_Symbol and power.is_positive and not _is_coordinate(base) for base, power in factors):
+    if not all(
+        isinstance(base, Symbol) and power.is_positive and not _is_coordinate(base) for base, power in factors
+    ):
         return False
     denominators = [term.coefficient.denominator for term in terms if term.coefficient.denominator > 1]
     return len(denominators) > 4 or (len(denominators) == len(terms) and len(set(denominators)) == 1)
@@ -134,7 +136,9 @@ def _term_rank(term: Term) -> tuple[Any, ...]:
         power for (base, _), (_, power) in zip(term.factors, powers, strict=True) if base in VARIABLES
     )
     # A change of coordinates is written in rising powers of the standardised coordinate.
-    rising = sum(p.p for base, p in term.factors if p.is_Integer and base.is_Symbol and "_tilde" in base.name)
+    rising = sum(
+        p.p for base, p in term.factors if p.is_Integer and isinstance(base, Symbol) and "_tilde" in base.name
+    )
     return rising, degree, [*powers, ((9,), 0)]
 
 

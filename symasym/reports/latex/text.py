@@ -111,7 +111,7 @@ def _name_part(part: str) -> str:
 
 
 def claim(text: str) -> str:
-    """One of the product's own sentences, with the mathematics in it, such as γ_ij or n^(−1/2), set as such."""
+    """One of the product's own sentences, with its mathematics, such as γ_ij, set as mathematics."""
     runs = groupby(text.split(), key=lambda word: bool(WORD.fullmatch(word)))
     return " ".join(
         escape(" ".join(run)) if is_prose else _mathematics(" ".join(run)) for is_prose, run in runs

@@ -6,12 +6,12 @@ from math import isfinite, isnan
 from typing import Any
 
 from mpmath.libmp import prec_to_dps
-from sympy import Basic, Expr, Function, Integer, S, Symbol, exp
+from sympy import Basic, Expr, Function, Integer, Mul, S, Symbol, exp
 from sympy.printing.latex import LatexPrinter
 
 from symasym.algebra.partials import Partial
 from symasym.reports.latex.measure import width
-from symasym.reports.latex.terms import Factor, Sum, Term, arrange
+from symasym.reports.latex.terms import ORDER_PARAMETER, Factor, Sum, Term, arrange
 from symasym.reports.latex.text import Notation, escape, symbol_name
 
 __all__ = ["Printer", "escape", "formula", "number", "rounded"]
@@ -143,7 +143,7 @@ class Printer(LatexPrinter):
         if is_alone and len(factors) == 1 and factors[0][1] is S.One:
             return self.bare(factors[0][0])
         tex = ""
-        for factor in factors:
+        for factor in _joined_roots(factors):
             following = self.power(*factor)
             if tex:
                 is_word = following.startswith((r"\text", "{}")) or r"\text" in tex
@@ -197,6 +197,15 @@ class Printer(LatexPrinter):
         else:
             head = f"\\operatorname{{{symbol_name(name)}}}"
         return prefix + head + bracket(", ".join(map(self._print, args)))
+
+
+def _joined_roots(factors: list[Factor]) -> list[Factor]:
+    """√(2n) in place of √2 √n."""
+    roots = [f for f in factors if f[1] is S.Half and (isinstance(f[0], Integer) or f[0] == ORDER_PARAMETER)]
+    if len(roots) < 2:
+        return factors
+    joined = (Mul(*(base for base, _ in roots)), S.Half)
+    return [joined if factor == roots[0] else factor for factor in factors if factor not in roots[1:]]
 
 
 def _needs_brackets(base: Expr, power: Expr, tex: str) -> bool:
