@@ -22,7 +22,7 @@ def _exponents(total: Expr) -> list[Expr] | None:
     found = []
     for term in Add.make_args(total):
         exponentials = [factor for factor in Mul.make_args(term) if isinstance(factor, sympy.exp)]
-        weight = term / Mul(*exponentials)
+        weight = Mul(*(factor for factor in Mul.make_args(term) if factor not in exponentials))
         if not (weight.is_number and weight.is_positive):
             return None
         found.append(Add(log(weight), *(factor.args[0] for factor in exponentials)))

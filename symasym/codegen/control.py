@@ -79,7 +79,7 @@ def solve(
         room = minimum(minimum(length, 1 + abs(x)), minimum(x - low_end, high_end - x)).named("room")
         rounding = 4 * inner.apply("eps") * abs(x)
         is_stuck = above - below <= rounding
-        tolerance = select(is_stuck, precision(inner, Fraction(1, 4)), precision(inner, Fraction(6, 11)))
+        tolerance = select(is_stuck, precision(inner, Fraction(1, 4)), precision(inner, Fraction(1, 2)))
         is_found = ((slope < 0) & (size < maximum(tolerance * room, minimum(rounding, room / 4)))).named(
             "found"
         )
@@ -105,7 +105,7 @@ def solve(
     most = _MOST_STEPS - graph.apply("floor", log(graph.apply("eps")))
     most = select(is_finite(start), most, 0)
     last = graph.iterate(
-        stepper, (start, low, high, start, graph.inf, 1, most, graph.nan), (low, high, *args)
+        stepper, (start, low, high, inside(low, high), graph.inf, 1, most, graph.nan), (low, high, *args)
     )
     return last[0], last[6] < 0, last[7]
 

@@ -19,14 +19,16 @@ def _is_real(scope: "Scope", theta: Node, y: Node) -> Node:
 
 
 def _likeliest(scope: "Scope", y: Node) -> Node:
-    """The best of the model's start, y itself and a point inside the range."""
+    """The better of a point inside the range and the model's start, or else y itself."""
     model = scope.likelihood
     guesses = [control.inside(*scope.search_range(y))]
     if model.start is not None:
         guesses.append(scope.value(model.start, None, y))
         if model.start.has(model.variable):
             return guesses[1]
-    if model.start is None or model.ranges[model.variable] == model.ranges[model.parameter]:
+    elif model.ranges[model.variable] == model.ranges[model.parameter] and not scope.support(y, y):
+        return y
+    else:
         guesses.append(y)
     best, *others = dict.fromkeys(guesses)
     height = select(_is_real(scope, best, y), scope.derivatives(best, y, 1)(0, 0), scope.graph.nan)

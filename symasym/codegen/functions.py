@@ -90,6 +90,7 @@ def _polygamma(order: Node, x: Node) -> Node:
     if order.op != "number" or order.data.denominator != 1 or order.data < 0:
         return x.graph.nan
     k = int(order.data)
+    x = select(x > -1000, x, x.graph.nan)  # the libraries add up one term for each unit below 0
     return x.graph.apply("power_sum", k + 1, x) * ((-1) ** (k + 1) * factorial(k))
 
 
@@ -169,7 +170,7 @@ FUNCTIONS: dict[str, Callable[..., Node]] = {
     "binomial": lambda n, k: 1 / (_beta(k + 1, n - k + 1) * (n + 1)),
     "beta": _beta,
     "polygamma": _polygamma,
-    "trigamma": lambda z: z.graph.apply("power_sum", 2, z),
+    "trigamma": lambda z: _polygamma(z.graph.one, z),
     "zeta": lambda s, a=None: s.graph.apply("zetac", s) + 1 if a is None else s.graph.apply("hurwitz", s, a),
     "lowergamma": lambda a, z: z.graph.apply("gammainc", a, z) * _gamma(a),
     "uppergamma": lambda a, z: z.graph.apply("gammaincc", a, z) * _gamma(a),

@@ -11,13 +11,14 @@ from symasym.algebra.exact import ExactField
 from symasym.algebra.special import log_besseli, log_besselk, log_Phi, softplus
 from symasym.algebra.taylor import derivative_table
 from symasym.codegen import control
+from symasym.codegen.asymptotic import with_hankel_series, with_stirling_series
 from symasym.codegen.care import careful
 from symasym.codegen.estimate import estimate_routine
 from symasym.codegen.functions import is_finite
 from symasym.codegen.graph import Graph, Node, Routine
 from symasym.codegen.lowering import Nodes
 from symasym.codegen.naming import identifiers
-from symasym.codegen.removable import EPS, bridged, bridged_at_infinity
+from symasym.codegen.removable import EPS, bridged
 from symasym.models.domain import positive_parts, real_range
 from symasym.models.model import ORDER, Model
 
@@ -62,9 +63,8 @@ class Likelihood:
         }
         self.constant_names = identifiers([c.name for c in self.constants], arguments)
         self.conditions = self._conditions(whole)
-        self.is_location = (
-            not Add(*self.terms).xreplace({self.variable: self.parameter + _Y}).has(self.parameter)
-        )
+        score = Add(*self.terms).diff(self.parameter)
+        self.is_location = not score.xreplace({self.variable: self.parameter + _Y}).has(self.parameter)
         """Then θ̂ = y + θ̂(0), and the two parts are kept apart, so that a large y costs no accuracy."""
         if estimate is not None and self.is_location:
             shift = ExactField().constant(model.fix(estimate) - self.variable).expression()
@@ -97,7 +97,8 @@ class Likelihood:
     def _bridged(self, expr: Expr, order: int) -> Expr:
         for symbol in (self.parameter, self.variable, *self.constants):
             expr = bridged(expr, symbol, 0 if symbol in self.constants else order)
-        return bridged_at_infinity(expr) if order > 1 else expr
+        expr = with_stirling_series(expr, self.parameter)
+        return with_hankel_series(expr) if order > 1 else expr
 
     def routine(
         self, name: str, leading: Sequence[str], body: Callable[..., Sequence[Any]], summary: str
@@ -146,9 +147,12 @@ class Scope:
         """A positive quantity is measured in units of itself, so that no derivative overflows at 1e-100."""
         return at if self.is_relative(symbol) else self.graph.one
 
+    def _centred(self, theta: Node, y: Node) -> tuple[Node, Node]:
+        return theta - self.origin(y), y - self.origin(y)
+
     def derivatives(self, theta: Node, y: Node, order: int, theta_unit: Node | None = None) -> Table:
         """The derivatives of the log-likelihood by θ and y, each in its `unit`, accurate through that order."""
-        model = self.likelihood
+        model, (theta, y) = self.likelihood, self._centred(theta, y)
         moved = {model.parameter: _THETA + _THETA_UNIT * _H, model.variable: _Y + _Y_UNIT * _K}
         units = {
             _THETA_UNIT: theta_unit or self.unit(model.parameter, theta),
@@ -208,14 +212,29 @@ class Scope:
 
     def magnitude(self, theta: Node, y: Node) -> Node:
         """About how large the log-likelihood's rounding error is, in units of the precision."""
-        total = self.graph.zero
-        for term in Add.make_args(self.likelihood.log_likelihood(2)):
-            size = self.graph.one
-            for factor in sympy.Mul.make_args(term):
-                value = self.value(factor, theta, y)
-                size *= abs(value) + 1 if isinstance(factor, (*_LOGARITHMS, sympy.Piecewise)) else value
-            total += abs(size)
-        return total
+        theta, y = self._centred(theta, y)
+
+        def size(expr: Expr) -> Node:
+            if isinstance(expr, sympy.Piecewise):
+                slots = [Dummy() for _ in expr.args]
+                pieces = sympy.Piecewise(
+                    *zip(slots, (piece.cond for piece in expr.args), strict=True), evaluate=False
+                )
+                point = {self.likelihood.variable: y, self.likelihood.parameter: theta}
+                sizes = dict(zip(slots, (size(piece.expr) for piece in expr.args), strict=True))
+                return self._nodes(point | sizes).constant(pieces)
+            total = self.graph.zero
+            for term in Add.make_args(expr):
+                product = self.graph.one
+                for factor in sympy.Mul.make_args(term):
+                    value = (
+                        size(factor) if isinstance(factor, sympy.Piecewise) else self.value(factor, theta, y)
+                    )
+                    product *= abs(value) + 1 if isinstance(factor, _LOGARITHMS) else value
+                total += abs(product)
+            return total
+
+        return size(self.likelihood.log_likelihood(2))
 
 
 @lru_cache(maxsize=64)

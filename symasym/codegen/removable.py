@@ -11,14 +11,12 @@ from sympy import Dummy, Expr, Rational, S, Symbol
 
 from symasym.algebra.domain import NotSmooth
 from symasym.algebra.exact import ExactField
-from symasym.algebra.special import log_besseli, log_besselk
 from symasym.algebra.taylor import taylor
 from symasym.errors import ModelError
 from symasym.models.limits import substitute
 
 EPS = Dummy("eps")
 """The working precision, which sets the width of each bridge."""
-_HANKEL_TERMS = 14
 
 
 def bridged(expr: Expr, symbol: Symbol, order: int) -> Expr:
@@ -27,24 +25,6 @@ def bridged(expr: Expr, symbol: Symbol, order: int) -> Expr:
         found, is_singular = _Bridge(symbol, point, order).visit(expr)
         expr = found if found.has(EPS) or not is_singular else expr
     return expr
-
-
-def bridged_at_infinity(expr: Expr) -> Expr:
-    """The same for the logarithms of Bessel functions, whose differential equations cancel for large z."""
-
-    def far_out(call: Expr) -> Expr:
-        v, z = call.args
-        sign = 1 if isinstance(call, log_besseli) else -1
-        tail = S.Zero
-        for k in range(_HANKEL_TERMS, 0, -1):
-            tail = -sign * (4 * v**2 - (2 * k - 1) ** 2) / (8 * k) / z * (1 + tail)
-        hankel = sign * z - sympy.log(2 * z * sympy.pi**sign) / 2 + sympy.log(1 + tail)
-        is_far = sympy.Gt(z, (1 + v**2) * EPS ** Rational(-1, 10), evaluate=False)
-        return sympy.Piecewise((hankel, is_far), (call, True), evaluate=False)
-
-    return expr.replace(
-        lambda node: isinstance(node, log_besseli | log_besselk) and not node.args[1].is_number, far_out
-    )
 
 
 def _divisors(expr: Expr) -> Iterator[Expr]:

@@ -49,7 +49,11 @@ class Fit:
         """The test that θ̂ is an interior maximum, and that some other points (θ, y) are in range."""
         points = [(self.estimate, self.y), *others]
         tests = [test for point in points for test in self.scope.in_range(*point)]
-        return self.scope.graph.every([*tests, self.information > 0])
+        graph, likelihood = self.scope.graph, self.scope.likelihood
+        # Where the likelihood levels off, rounding can give the score a zero that is not there.
+        may_be_noise = likelihood.is_solved and self.scope.is_relative(likelihood.parameter)
+        least = 256 * graph.apply("eps") * self.rounding() if may_be_noise else 0
+        return graph.every([*tests, self.information > least])
 
     @property
     def direction(self) -> Node:

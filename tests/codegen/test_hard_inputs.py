@@ -44,9 +44,16 @@ def test_tails_neither_vanish_nor_overflow(target):
 
 
 def test_a_large_concentration():
-    f = compiled("vonmises")
+    f = compiled("vonmises", parameters="loc")
     assert f.rstar(0.1, 0.0, kappa=800) == pytest.approx(0.1 * math.sqrt(800), rel=1e-3)
     assert f.logsf(2.0, 0.0, kappa=800) == pytest.approx(800 * (math.cos(2) - 1), rel=1e-2)
+
+
+def test_a_large_estimate_of_the_concentration():
+    derivation = symasym.derive("vonmises", range={"y": (0, "pi")})
+    f, exact = derivation.compile(), derivation.compile("mpmath")
+    assert f.rstar(0.03, 1100.0) == pytest.approx(float(exact.rstar(0.03, 1100)), abs=1e-9)
+    assert f.logsf(1.0, 800.0) == pytest.approx(float(exact.logsf(1, 800)), rel=1e-9)
 
 
 def test_a_removable_singularity_in_the_log_density():

@@ -28,6 +28,7 @@ def exact(expr, values):
         (exp(z) - 1, 1e-14),
         (log(1 + exp(z)), 800.0),
         (log(1 + exp(z)), -100.0),
+        (log(1 + exp(z - 1)), 800.0),
         (log(exp(z) + 3 * exp(2 * z)), -900.0),
         (log(1 - exp(-z)), 1e-20),
         (log(1 - exp(-z)), 50.0),

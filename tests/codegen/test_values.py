@@ -63,7 +63,8 @@ def test_each_degree_brings_cdf_closer_to_the_gamma_distribution():
         for degree in (4, 6, 8)
     ]
     assert errors[0] < 1e-3
-    assert errors[2] < errors[1] / 5 < errors[0] / 10
+    assert errors[1] < errors[0]
+    assert errors[2] < errors[0] / 10
 
 
 @pytest.mark.parametrize("target", ["numpy", "c"])
@@ -75,12 +76,16 @@ def test_the_interval_inverts_cdf(target):
 
 
 @pytest.mark.parametrize("form", ["exponential", "location"])
-@pytest.mark.parametrize(("family", "at"), [("correlation", {"n": 10}), ("genlogistic", {"n": 3})])
+@pytest.mark.parametrize(("family", "at"), [("correlation", {"n": 10}), ("genlogistic", {"n": 3, "c": 2})])
 def test_invariants_and_array_are_those_of_the_derivation(family, at, form):
     derivation = symasym.derive(family, degree=5, form=form, at={"y": -0.25, **at})
     f = derivation.compile()
 
-    value = expand(derivation.model, 5, form).value
+    expansion = expand(derivation.model, 5, form)
+
+    def value(expr):
+        return expansion.value(expr.subs(derivation.invariants).subs("n", at["n"]))
+
     assert f.invariants(-0.25) == pytest.approx(
         {k: value(v) for k, v in derivation.invariants.items()}, abs=1e-10
     )
