@@ -48,6 +48,16 @@ class Line:
         distances = [abs(y - to_ball(end)).log() for end in (self.low, self.high) if end.is_finite]
         return distances[0] - sum(distances[1:])
 
+    def lost_bits(self, u: Ball) -> int:
+        """How many leading bits the point shares with the end that it is near."""
+        if self.low.is_finite and self.high.is_finite:
+            end = self.low if u < 0 else self.high
+        elif self.is_whole or u > 0:
+            return 0
+        else:
+            end = self.low if self.low.is_finite else self.high
+        return 0 if end == 0 else int(1.5 * abs(float(u)))
+
     def slope(self, u: Ball) -> Ball:
         if self.is_whole:
             return arb(1)

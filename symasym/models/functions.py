@@ -86,7 +86,7 @@ _SYMPY_NAMES = """
     RisingFactorial FallingFactorial harmonic betainc betainc_regularized
     erf erfc erfi erfinv erfcinv Ei expint li Si Ci Shi Chi fresnels fresnelc
     besseli besselj besselk bessely airyai airybi airyaiprime airybiprime marcumq
-    zeta dirichlet_eta polylog elliptic_k elliptic_e elliptic_f elliptic_pi
+    zeta dirichlet_eta polylog elliptic_k elliptic_e elliptic_f
     legendre hermite laguerre assoc_laguerre chebyshevt chebyshevu gegenbauer jacobi
 """
 _SYNONYMS = {

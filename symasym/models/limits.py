@@ -102,6 +102,10 @@ def _apply(function: Any, args: Sequence[Any]) -> Any:
         return function(*args)
     if function is Pow:
         _check_power(*args)
+        # SymPy would multiply the base out, to look at its imaginary part.
+        powers = () if args[1].is_Atom else args[0].atoms(Pow)
+        if any(power.exp.is_Integer and abs(power.exp) > _LONGEST_CLOSED_FORM for power in powers):
+            return Pow(*args, evaluate=False)
     elif function is sympy.exp or _is(function, HyperbolicFunction):
         _check_exponential(args[0])
     elif function is sympy.erfc and args[0].could_extract_minus_sign():
@@ -110,13 +114,17 @@ def _apply(function: Any, args: Sequence[Any]) -> Any:
         # SymPy takes plain symbols to be complex, and would write abs(exp(y)) as exp(re(y)).
         result = function(*args)
         return function(*args, evaluate=False) if result.has(*_COMPLEX_PARTS) else result
-    elif _is(function, sympy.Function) and ".elementary." not in function.__module__:
+    elif _is(function, sympy.Function) and not _is_elementary(function):
         return _special(function, args)
     return function(*args)
 
 
 def _is(function: Any, kind: type) -> bool:
     return isinstance(function, type) and issubclass(function, kind)
+
+
+def _is_elementary(function: Any) -> bool:
+    return ".elementary." in function.__module__ or function in (sympy.Heaviside, sympy.DiracDelta)
 
 
 def _special(function: Any, args: Sequence[Any]) -> Expr:
@@ -138,6 +146,8 @@ def _special(function: Any, args: Sequence[Any]) -> Expr:
         orders = [arg for arg in (args[:1] if function in _SLOW_IN_ORDER else args) if arg.is_number]
         if any(arg.is_infinite or _magnitude(arg) > MAX_ORDER for arg in orders):
             raise ModelError(f"a number in {function.__name__} is past its limit of {MAX_ORDER}")
+    if function in (sympy.rf, sympy.ff) and args[1].is_number and _magnitude(args[1]) > MAX_ORDER:
+        raise ModelError(f"this product is past the limit of {MAX_ORDER} factors; write it with loggamma")
     # mpmath can take for ever over such a number, where FLINT gives up quickly.
     is_costly = len(sizes) == len(args) and (largest > MAX_FACTORIAL or function in (hyp1f1, hyp2f1))
     if is_costly and evaluate(function(*args, evaluate=False), 5) is None:

@@ -26,6 +26,7 @@ from symasym.models.printer import write_expression
 
 _PRECISIONS = (BITS, 4 * BITS, 32 * BITS)
 _ASIDE = Rational(1, 2**70)
+_MOST_LOST_BITS = 2**16
 _SHORT_SUM = 400
 _WINDOW = 60
 """Whole numbers this near the mode or an end are summed one by one."""
@@ -116,7 +117,9 @@ class Distribution:
         def integrand(v: Ball) -> list[Ball]:
             u = centre + width * (v.sinh() if stretched else v)
             factor = line.slope(u) * width * (v.cosh() if stretched else 1) * weight(line.point(u))
-            return [factor * term for term in self._terms(exprs, lambda: line.point(u.mid()))]
+            return [
+                factor * term for term in self._terms(exprs, lambda: line.point(u.mid()), line.lost_bits(u))
+            ]
 
         reach = 12 if stretched else 17 + max(0, round(-math.log2(float(width))))
         edges = [arb(0), *(arb(2) ** k for k in range(reach))]
@@ -165,9 +168,9 @@ class Distribution:
         self._peak = height(found[0].centre).mid()
         return found
 
-    def _terms(self, exprs: Sequence[Expr], point: Callable[[], Ball]) -> list[Ball]:
+    def _terms(self, exprs: Sequence[Expr], point: Callable[[], Ball], lost_bits: int = 0) -> list[Ball]:
         """The density, and the density times each expression."""
-        found = self._values_at(point, exprs)
+        found = self._values_at(point, exprs, lost_bits)
         if found is None:
             return [arb(0)] * (1 + len(exprs))
         log_density, *values = found
@@ -180,12 +183,17 @@ class Distribution:
             raise Divergence(len(exprs))
         return terms
 
-    def _values_at(self, point: Callable[[], Ball], exprs: Sequence[Expr] = ()) -> list[Ball] | None:
+    def _values_at(
+        self, point: Callable[[], Ball], exprs: Sequence[Expr] = (), lost_bits: int = 0
+    ) -> list[Ball] | None:
         """The log-density and the expressions, or None where the density is zero or too small to count.
 
         The precision is raised where the point is close to an end, or where terms cancel.
         """
-        for bits in _PRECISIONS:
+        if lost_bits > _MOST_LOST_BITS:
+            raise Divergence(0)
+        for base in _PRECISIONS:
+            bits = base + lost_bits // BITS * BITS + BITS * (lost_bits > 40)
             with precision(bits):
                 known = self._constants(bits) | {self.model.variable: point()}
                 log_density = ball(self._log_density, known)
@@ -196,9 +204,9 @@ class Distribution:
             is_accurate = log_density.rad() < 1e-20 * max(1, abs(log_density.mid()) * 1e-6)
             if is_accurate and all(value.rad() < 1e-20 * (abs(value.mid()) + 1e-10) for value in values):
                 return [log_density, *values]
-            if is_low and bits > BITS:
+            if is_low and base > BITS:
                 return None
-        return [log_density, *values] if log_density.is_finite() else None
+        return [log_density, *values] if log_density.rad() < 1 else None
 
     def _constants(self, bits: int) -> dict[Expr, Ball]:
         if bits not in self._fixed:

@@ -73,6 +73,8 @@ def test_mass_and_tails_agree_with_scipy(name, arguments, point):
         ("exp(-y^2/(2*theta^2))/theta", 0.28, math.sqrt(2 * math.pi)),
         ("exp(-y^2) + exp(-(y - theta)^2)", 1000, 2 * math.sqrt(math.pi)),
         ("Piecewise((exp(y), y < theta), (exp(-y)/2, True))", 0.01, math.exp(0.01) + math.exp(-0.01) / 2),
+        ("theta*y^(theta - 1)*exp(1 + y^theta - exp(y^theta))", 10.95, 1),
+        ("(1 - y^2)^(theta/2 - 1)/beta(1/2, theta/2)", 0.01247, 1),
         ("exp(-y^2)*theta/sin(theta)", 0, math.sqrt(math.pi)),
     ],
 )

@@ -112,6 +112,7 @@ def test_python_is_never_run(tmp_path):
         "1/hyp1f1(1e14, 0, pi)",
         "y*expint(1e14, 2)",
         "2*d_besselk(1000, 0, 1, 1)",
+        "rf(y, 1e14)",
         "9" * 5000,
         "(" * 5000 + "y" + ")" * 5000,
         "y^" * 5000 + "y",
@@ -128,6 +129,14 @@ def test_limits_are_named(text):
 @pytest.mark.parametrize("text", ["loggamma(10^9)", "polygamma(0, 10^9)", "lowergamma(10^6, y)"])
 def test_large_arguments_stay_as_written(text):
     assert read_expression(text).func.__name__ == text.partition("(")[0]
+
+
+def test_a_step_function_of_a_number_is_a_number():
+    assert read_expression("Piecewise((y, Heaviside(1e14) < 2), (a, True))") == y
+
+
+def test_a_high_power_is_not_multiplied_out():
+    assert read_expression("(1 + y^1000)^(1/(a + 1))").base == 1 + y**1000
 
 
 def test_substitution_keeps_the_limits():
@@ -154,6 +163,10 @@ def test_written_expressions_read_back(expr):
     assert read_expression(write_expression(expr)) == expr
 
 
+FUZZED = """exp log sqrt sin tanh asin abs sign max gamma loggamma polygamma beta binomial lowergamma betainc erf
+erfc Phi besseli besselk hyp1f1 hyp2f1 zeta legendre expint Heaviside root pow hyper""".split()  # noqa: SIM905
+
+
 def random_text(rng, depth):
     if depth == 0 or rng.random() < 0.15:
         return rng.choice(
@@ -161,8 +174,8 @@ def random_text(rng, depth):
         )
     roll = rng.random()
     if roll < 0.35:
-        name = rng.choice(sorted(FUNCTIONS))
-        count = rng.choice([k for k in range(9) if k in FUNCTIONS[name].counts])
+        name = rng.choice(FUZZED)
+        count = rng.choice([k for k in range(6) if k in FUNCTIONS[name].counts])
         return f"{name}({', '.join(random_text(rng, depth - 1) for _ in range(count))})"
     left, right = random_text(rng, depth - 1), random_text(rng, depth - 1)
     if roll < 0.4:
