@@ -25,6 +25,7 @@ class Definitions:
         self.witness = dict(witness or {})
         self._taken = set(taken)
         self._free: dict[Symbol, frozenset[Symbol]] = {}
+        self._symbols: dict[Expr, frozenset[Symbol]] = {}
         self._parts: dict[Expr, Symbol] = {}
         self._values = Values(self.witness, self.meanings)
 
@@ -50,10 +51,18 @@ class Definitions:
 
     def free_symbols(self, expr: Expr) -> frozenset[Symbol]:
         """The symbols that are left when every definition is written out."""
-        free = frozenset().union(*(self._free.get(symbol, {symbol}) for symbol in expr.free_symbols))
+        free = frozenset().union(*(self._free.get(symbol, {symbol}) for symbol in self._symbols_in(expr)))
         for symbol in sorted(free - self.witness.keys(), key=str):
             self.witness[symbol] = Rational(389 + 97 * len(self.witness) % 463, 1009)
         return free
+
+    def _symbols_in(self, expr: Expr) -> frozenset[Symbol]:
+        """`free_symbols`, remembered: results share most of their parts, and are asked more than once."""
+        if not (expr.is_Add or expr.is_Mul or expr.is_Pow):
+            return frozenset(expr.free_symbols)
+        if expr not in self._symbols:
+            self._symbols[expr] = frozenset().union(*map(self._symbols_in, expr.args))
+        return self._symbols[expr]
 
     def at_witness(self, expr: Expr) -> Ball:
         return self._values.ball(expr)
@@ -68,8 +77,8 @@ class Definitions:
 
     def needed_by(self, expressions: Iterable[Expr]) -> dict[Symbol, Expr]:
         """The definitions that some expressions rest on, in order."""
-        needed = set().union(*(expr.free_symbols for expr in expressions))
+        needed = set().union(*map(self._symbols_in, expressions))
         for symbol, meaning in reversed(self.meanings.items()):
             if symbol in needed:
-                needed |= meaning.free_symbols
+                needed |= self._symbols_in(meaning)
         return {symbol: meaning for symbol, meaning in self.meanings.items() if symbol in needed}

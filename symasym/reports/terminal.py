@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from sympy import Add, Expr
+from sympy import Add, Expr, Symbol
 
 from symasym.models.printer import write_expression
 from symasym.theory.expansion import Expansion
@@ -98,7 +98,14 @@ class _Page:
         needed = self.expansion.field.definitions.needed_by(
             [*quantities.values(), *(e for row in rows for e in row)]
         )
-        new = [(symbol, meaning) for symbol, meaning in needed.items() if symbol not in self.defined]
+        # What stands in this section under another name is not written out again.
+        shown = {expr: Symbol(str(name)) for name, expr in quantities.items() if not expr.is_Atom}
+        new = [
+            (symbol, shown.get(meaning, meaning))
+            for symbol, meaning in needed.items()
+            if symbol not in self.defined
+        ]
+        new = [(symbol, meaning) for symbol, meaning in new if symbol != meaning]
         self.defined |= needed.keys()
         self.blocks.append([*lines, *([" where", *self.equations(new)] if new else ())])
 

@@ -11,6 +11,7 @@ from symasym.algebra import polynomials
 from symasym.algebra.definitions import is_long, node_count
 from symasym.algebra.fractions import TOO_LONG
 from symasym.algebra.graded import Graded
+from symasym.algebra.polynomials import Polynomial
 from symasym.algebra.special import Phi, normal_density
 from symasym.errors import ModelError, UsageError
 from symasym.models.model import ORDER, Model
@@ -23,6 +24,8 @@ from symasym.theory.records import Check, Form, Index, Step, invariant_names
 from symasym.theory.tables import Tables
 
 LOWEST_DEGREE, HIGHEST_DEGREE = 3, 12
+_MOST_TERMS = 10_000
+"""In a longer polynomial, the coefficient of each power of x gets a name."""
 
 Rows = tuple[tuple[Expr, ...], ...]
 
@@ -101,7 +104,7 @@ class Expansion:
     def value(self, expr: Expr) -> float | None:
         return self._book.value(expr)
 
-    def name_if_long(self, name: str, expr: Expr, most_nodes: int = 40) -> Expr:
+    def name_if_long(self, name: str | None, expr: Expr, most_nodes: int = 40) -> Expr:
         return self._book.name(name, expr) if is_long(expr, most_nodes) else expr
 
     @cached_property
@@ -147,11 +150,16 @@ class Expansion:
     def orders(self, series: Graded) -> list[Expr]:
         """The terms of a canonical series for this model, each with its power of n."""
         changes = {name: value for name, value in self._values.items() if value != Symbol(name)}
-        found = (
-            polynomials.substitute(term, changes, self.canonical.ring) if term else S.Zero
-            for term in series.terms
-        )
-        return [term * self.n ** Rational(-k, 2) for k, term in enumerate(found)]
+
+        def written(term: Polynomial) -> Expr:
+            if len(term) <= _MOST_TERMS:
+                return polynomials.substitute(term, changes, self.canonical.ring) if term else S.Zero
+            parts = enumerate(map(written, polynomials.coefficients(term, "x")))
+            return Add(*(self.name_if_long(None, part) * self.symbols["x"] ** j for j, part in parts))
+
+        found = map(written, series.terms)
+        over_one_denominator = (term.primitive() if len(term.args) <= 100 else (term,) for term in found)
+        return [Mul(*factors, self.n ** Rational(-k, 2)) for k, factors in enumerate(over_one_denominator)]
 
     def _rows(self, entry: Callable[[int, int], Expr]) -> Rows:
         return tuple(tuple(entry(i, j) for j in range(self.degree + 1 - i)) for i in range(self.degree + 1))
