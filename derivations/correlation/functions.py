@@ -261,7 +261,7 @@ def _score_step(x, below, above, last_real, moved, reach, steps_left, last_value
     room = np.minimum(np.minimum(t3, t11 + 1.0), np.minimum(x - low_end, high_end - x))
     t12 = 8.881784197001252e-16 * t11
     t13 = t8 - t7 <= t12
-    t14 = np.where(t13, 0.0001220703125, 2.895307320674731e-09)
+    t14 = np.where(t13, 0.0001220703125, 1.4901161193847656e-08)
     t15 = np.maximum(room * t14, np.minimum(t12, 0.25 * room))
     found = t5 & (t10 < t15)
     t16 = t5 & (t7 < t9) & (t9 < t8) & (t10 < 0.75 * moved)
@@ -279,11 +279,11 @@ def _score_step(x, below, above, last_real, moved, reach, steps_left, last_value
 def _estimate(y):
     """The zero of the score at a maximum, or NaN."""
     t1 = -(y - 1.0) * (y + 1.0)
-    t2 = np.log(t1)
-    t3 = special.hyp2f1(0.5, 0.5, 9.5, 0.5 * (y * y) + 0.5)
-    t4 = 4.5 * t2 + np.log(t3) - 8.5 * t2
+    t2 = special.hyp2f1(0.5, 0.5, 9.5, 0.5 * (y * y) + 0.5)
+    t3 = np.log(t1)
+    t4 = 4.5 * t3 + np.log(t2) - 8.5 * t3
     t5 = (y > -1.0) & (y < 1.0)
-    t6 = t5 & np.logical_not(t1 <= 0.0) & np.logical_not(t3 <= 0.0)
+    t6 = t5 & np.logical_not(t1 <= 0.0) & np.logical_not(t2 <= 0.0)
     t7 = t6 & (abs(t4) < np.inf) & np.logical_not(t4 <= 0.013839668266542201)
     t8 = np.where(t7, y, 0.0)
     t9 = y * t8
@@ -293,7 +293,7 @@ def _estimate(y):
     t13 = _patch(_any_start, t12, [t8], [y])
     t14 = np.where(t5, t13, np.nan)
     t15, _, _, _, _, _, t16, _ = (
-        _iterate(_score_step, [t14, -1.0, 1.0, t14, np.inf, 1.0, np.where(abs(t14) < np.inf, 237.0,
+        _iterate(_score_step, [t14, -1.0, 1.0, 0.0, np.inf, 1.0, np.where(abs(t14) < np.inf, 237.0,
         0.0), np.nan], [-1.0, 1.0, y])
     )
     return np.where(t16 < 0.0, t15, np.nan)
@@ -507,7 +507,7 @@ def _curvatures(y, theta, unit):
 
 
 def _close(y, theta, estimate, deviance, r, q, adjustment):
-    """r, q and log(q/r)/r close to the estimate, from Taylor's remainders by quadrature."""
+    """r, q and log(q/r)/r where the plain formula fails, as it does near the estimate."""
     t1 = y * estimate
     t2 = 1.0 - t1
     t3 = (estimate - 1.0) * (estimate + 1.0)
@@ -552,7 +552,10 @@ def _close(y, theta, estimate, deviance, r, q, adjustment):
     t45 = abs(-deviance - 2.0 * (t35 * t44)) < 1.4210854715202004e-14 * t43
     t46 = -512000000.0 * (t44 * (t44 * t44)) < 9.587861332897715e-11 * (t43 * t43)
     trusted = t45 | t46
-    t47 = np.where(trusted, (0.25 * (t32 * t38) - B * t41) / (t17 * t36), adjustment)
+    t47 = (
+        np.where(trusted, (0.25 * (t32 * t38) - B * t41) / (t17 * t36), np.where(deviance < np.inf,
+        adjustment, 0.0))
+    )
     return np.where(trusted, -t36 * t37, r), np.where(trusted, -t37 * t40, q), t47
 
 
@@ -596,7 +599,8 @@ def _roots(y, theta, estimate):
     t32 = t31 + (abs(t8) + 1.0) + 0.01 + 0.0625 * (t22 * abs(estimate))
     close = 8.0 * (t28 * (t28 * t28)) < 9.587861332897715e-11 * (t32 * t32)
     t33, t34, t35 = (
-        _patch(_close, close, [r, q, adjustment], [y, theta, estimate, deviance, r, q, adjustment])
+        _patch(_close, close | (deviance >= np.inf), [r, q, adjustment], [y, theta, estimate,
+        deviance, r, q, adjustment])
     )
     t36 = (y > -1.0) & (y < 1.0) & (estimate > -1.0) & (estimate < 1.0)
     t37 = t36 & np.logical_not(t2 <= 0.0) & np.logical_not(t7 <= 0.0)
@@ -695,7 +699,7 @@ def _excess_step(x, below, above, last_real, moved, reach, steps_left, last_valu
     room = np.minimum(np.minimum(t3, t11 + 1.0), np.minimum(x - low_end, high_end - x))
     t12 = 8.881784197001252e-16 * t11
     t13 = t8 - t7 <= t12
-    t14 = np.where(t13, 0.0001220703125, 2.895307320674731e-09)
+    t14 = np.where(t13, 0.0001220703125, 1.4901161193847656e-08)
     t15 = np.maximum(room * t14, np.minimum(t12, 0.25 * room))
     found = t5 & (t10 < t15)
     t16 = t5 & (t7 < t9) & (t9 < t8) & (t10 < 0.75 * moved)
@@ -727,7 +731,7 @@ def _limit(y, z, root_n, estimate):
     t13 = t12 & np.logical_not(t2 <= 0.0) & np.logical_not(t5 <= 0.0)
     t14 = np.where(t13 & t11 & (abs(z) < np.inf), estimate, np.nan)
     t15, _, _, _, _, _, t16, t17 = (
-        _iterate(_excess_step, [t14, -1.0, 1.0, t14, np.inf, 1.0, np.where(abs(t14) < np.inf, 237.0,
+        _iterate(_excess_step, [t14, -1.0, 1.0, 0.0, np.inf, 1.0, np.where(abs(t14) < np.inf, 237.0,
         0.0), np.nan], [-1.0, 1.0, y, z, root_n, estimate])
     )
     t18 = np.where(t17 > 0.0, 1.0, np.where(t17 < 0.0, -1.0, np.nan))

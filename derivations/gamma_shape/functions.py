@@ -188,7 +188,7 @@ def _score_step(x, below, above, last_real, moved, reach, steps_left, last_value
     room = np.minimum(np.minimum(t3, t11 + 1.0), np.minimum(x - low_end, high_end - x))
     t12 = 8.881784197001252e-16 * t11
     t13 = t8 - t7 <= t12
-    t14 = np.where(t13, 0.0001220703125, 2.895307320674731e-09)
+    t14 = np.where(t13, 0.0001220703125, 1.4901161193847656e-08)
     t15 = np.maximum(room * t14, np.minimum(t12, 0.25 * room))
     found = t5 & (t10 < t15)
     t16 = t5 & (t7 < t9) & (t9 < t8) & (t10 < 0.75 * moved)
@@ -205,15 +205,12 @@ def _score_step(x, below, above, last_real, moved, reach, steps_left, last_value
 
 def _estimate(y):
     """The zero of the score at a maximum, or NaN."""
-    t1 = np.log(y) * (y - 1.0) - special.gammaln(y)
-    t2 = (y > 0.0) & (y < np.inf)
-    t3 = t2 & (abs(t1) < np.inf) & np.logical_not(t1 <= 0.0)
-    t4 = np.where(t2, np.where(t3, y, 1.0), np.nan)
-    t5, _, _, _, _, _, t6, _ = (
-        _iterate(_score_step, [t4, 0.0, np.inf, t4, np.inf, 1.0, np.where(abs(t4) < np.inf, 237.0,
+    t1 = np.where((y > 0.0) & (y < np.inf), y, np.nan)
+    t2, _, _, _, _, _, t3, _ = (
+        _iterate(_score_step, [t1, 0.0, np.inf, 1.0, np.inf, 1.0, np.where(abs(t1) < np.inf, 237.0,
         0.0), np.nan], [0.0, np.inf, y])
     )
-    return np.where(t6 < 0.0, t5, np.nan)
+    return np.where(t3 < 0.0, t2, np.nan)
 
 
 def _mle(y, n):
@@ -221,8 +218,11 @@ def _mle(y, n):
     estimate = _estimate(y)
     t1 = np.where(estimate > -1000.0, estimate, np.nan)
     t2 = estimate * (estimate * special.zeta(2.0, t1))
-    t3 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
-    return np.where(t3 & (t2 > 0.0) & (root_n > 0.0), estimate, np.nan)
+    t3 = abs((estimate - 1.0) * (abs(np.log(y)) + 1.0))
+    t4 = abs(special.gammaln(estimate)) + 1.0 + t3 + 0.01
+    t5 = 5.684341886080802e-14 * (0.0625 * np.sqrt(t2) + t4)
+    t6 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
+    return np.where(t6 & (t5 < t2) & (root_n > 0.0), estimate, np.nan)
 
 
 def _exponential_invariants(y, estimate):
@@ -241,9 +241,12 @@ def _invariants(y, n):
     t1, t2, _ = _exponential_invariants(y, estimate)
     t3 = np.where(estimate > -1000.0, estimate, np.nan)
     t4 = estimate * (estimate * special.zeta(2.0, t3))
-    t5 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
-    t6 = t5 & (t4 > 0.0) & (root_n > 0.0)
-    return np.where(t6, t1, np.nan), np.where(t6, t2, np.nan), np.where(t6, 0.0, np.nan)
+    t5 = abs((estimate - 1.0) * (abs(np.log(y)) + 1.0))
+    t6 = abs(special.gammaln(estimate)) + 1.0 + t5 + 0.01
+    t7 = 5.684341886080802e-14 * (0.0625 * np.sqrt(t4) + t6)
+    t8 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
+    t9 = t8 & (t7 < t4) & (root_n > 0.0)
+    return np.where(t9, t1, np.nan), np.where(t9, t2, np.nan), np.where(t9, 0.0, np.nan)
 
 
 def _array(y, n):
@@ -255,21 +258,24 @@ def _array(y, n):
     t5 = t2 * (t3 * t3)
     t6 = np.where(estimate > -1000.0, estimate, np.nan)
     t7 = estimate * (estimate * special.zeta(2.0, t6))
-    t8 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
-    t9 = t8 & (t7 > 0.0) & (root_n > 0.0)
-    t10 = t4 * t4
-    t11 = 0.125 * t5 - 0.20833333333333334 * t10 - 0.9189385332046728
-    t12 = np.where(t9, t11, np.nan)
-    t13 = np.where(t9, -0.5 * t4, np.nan)
-    t14 = np.where(t9, t10 + (-0.5 * t5 - 1.0), np.nan)
-    t15 = np.where(t9, t4, np.nan)
-    t16 = np.where(t9, t5 - 3.0 * t10, np.nan)
-    t17 = np.where(t9, 0.0, np.nan)
-    t18 = np.where(t9, 1.0, np.nan)
-    t19 = np.where(t9, -1.0, np.nan)
-    t20 = np.where(t9, -t4, np.nan)
-    t21 = np.where(t9, -t5, np.nan)
-    return t12, t13, t14, t15, t16, t17, t18, t17, t17, t19, t17, t17, t20, t17, t21
+    t8 = abs((estimate - 1.0) * (abs(np.log(y)) + 1.0))
+    t9 = abs(special.gammaln(estimate)) + 1.0 + t8 + 0.01
+    t10 = 5.684341886080802e-14 * (0.0625 * np.sqrt(t7) + t9)
+    t11 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
+    t12 = t11 & (t10 < t7) & (root_n > 0.0)
+    t13 = t4 * t4
+    t14 = 0.125 * t5 - 0.20833333333333334 * t13 - 0.9189385332046728
+    t15 = np.where(t12, t14, np.nan)
+    t16 = np.where(t12, -0.5 * t4, np.nan)
+    t17 = np.where(t12, t13 + (-0.5 * t5 - 1.0), np.nan)
+    t18 = np.where(t12, t4, np.nan)
+    t19 = np.where(t12, t5 - 3.0 * t13, np.nan)
+    t20 = np.where(t12, 0.0, np.nan)
+    t21 = np.where(t12, 1.0, np.nan)
+    t22 = np.where(t12, -1.0, np.nan)
+    t23 = np.where(t12, -t4, np.nan)
+    t24 = np.where(t12, -t5, np.nan)
+    return t15, t16, t17, t18, t19, t20, t21, t20, t20, t22, t20, t20, t23, t20, t24
 
 
 def _curvatures(y, theta, unit):
@@ -279,7 +285,7 @@ def _curvatures(y, theta, unit):
 
 
 def _close(y, theta, estimate, deviance, r, q, adjustment):
-    """r, q and log(q/r)/r close to the estimate, from Taylor's remainders by quadrature."""
+    """r, q and log(q/r)/r where the plain formula fails, as it does near the estimate."""
     t1 = np.where(estimate > -1000.0, estimate, np.nan)
     t2 = estimate * (estimate * special.zeta(2.0, t1))
     t3 = np.sqrt(t2)
@@ -305,7 +311,10 @@ def _close(y, theta, estimate, deviance, r, q, adjustment):
     t22 = abs(t14 * t21 - deviance) < 1.4210854715202004e-14 * t20
     t23 = 64000000.0 * (t21 * (t21 * t21)) < 9.587861332897715e-11 * (t20 * t20)
     trusted = t22 | t23
-    t24 = np.where(trusted, -0.5 * (t12 * t17 / (t3 * t15)), adjustment)
+    t24 = (
+        np.where(trusted, -0.5 * (t12 * t17 / (t3 * t15)), np.where(deviance < np.inf, adjustment,
+        0.0))
+    )
     return np.where(trusted, -t15 * t16, r), np.where(trusted, -t16, q), t24
 
 
@@ -328,11 +337,11 @@ def _roots(y, theta, estimate):
     t12 = 0.0625 * t6 + t11
     close = 8.0 * (t8 * (t8 * t8)) < 9.587861332897715e-11 * (t12 * t12)
     t13, t14, t15 = (
-        _patch(_close, close, [r, -t10, adjustment], [y, theta, estimate, deviance, r, -t10,
-        adjustment])
+        _patch(_close, close | (deviance >= np.inf), [r, -t10, adjustment], [y, theta, estimate,
+        deviance, r, -t10, adjustment])
     )
     t16 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
-    valid = t16 & (theta > 0.0) & (theta < np.inf) & (t5 > 0.0)
+    valid = t16 & (theta > 0.0) & (theta < np.inf) & (5.684341886080802e-14 * t12 < t5)
     t17 = np.where(valid, t13, np.nan)
     return t17, t14, t15, 1.0
 
@@ -425,7 +434,7 @@ def _excess_step(x, below, above, last_real, moved, reach, steps_left, last_valu
     room = np.minimum(np.minimum(t3, t11 + 1.0), np.minimum(x - low_end, high_end - x))
     t12 = 8.881784197001252e-16 * t11
     t13 = t8 - t7 <= t12
-    t14 = np.where(t13, 0.0001220703125, 2.895307320674731e-09)
+    t14 = np.where(t13, 0.0001220703125, 1.4901161193847656e-08)
     t15 = np.maximum(room * t14, np.minimum(t12, 0.25 * room))
     found = t5 & (t10 < t15)
     t16 = t5 & (t7 < t9) & (t9 < t8) & (t10 < 0.75 * moved)
@@ -444,14 +453,17 @@ def _limit(y, z, root_n, estimate):
     """The theta at which r* is z, or the end of the range if there is none."""
     t1 = np.where(estimate > -1000.0, estimate, np.nan)
     t2 = estimate * (estimate * special.zeta(2.0, t1))
-    t3 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
-    t4 = np.where(t3 & (t2 > 0.0) & (abs(z) < np.inf), estimate, np.nan)
-    t5, _, _, _, _, _, t6, t7 = (
-        _iterate(_excess_step, [t4, 0.0, np.inf, t4, np.inf, 1.0, np.where(abs(t4) < np.inf, 237.0,
+    t3 = abs((estimate - 1.0) * (abs(np.log(y)) + 1.0))
+    t4 = abs(special.gammaln(estimate)) + 1.0 + t3 + 0.01
+    t5 = 5.684341886080802e-14 * (0.0625 * np.sqrt(t2) + t4)
+    t6 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
+    t7 = np.where(t6 & (t5 < t2) & (abs(z) < np.inf), estimate, np.nan)
+    t8, _, _, _, _, _, t9, t10 = (
+        _iterate(_excess_step, [t7, 0.0, np.inf, 1.0, np.inf, 1.0, np.where(abs(t7) < np.inf, 237.0,
         0.0), np.nan], [0.0, np.inf, y, z, root_n, estimate])
     )
-    t8 = np.where(t7 > 0.0, np.inf, np.where(t7 < 0.0, 0.0, np.nan))
-    return np.where(t6 < 0.0, t5, t8)
+    t11 = np.where(t10 > 0.0, np.inf, np.where(t10 < 0.0, 0.0, np.nan))
+    return np.where(t9 < 0.0, t8, t11)
 
 
 def _interval(y, level, n):
@@ -465,18 +477,21 @@ def _interval(y, level, n):
 
 def _coordinates(y, theta, y0, estimate):
     """For n = 1: the canonical x and t about y0, |dx/dy|, and the direction."""
-    t1 = np.where(estimate > -1000.0, estimate, np.nan)
-    t2 = estimate * (estimate * special.zeta(2.0, t1))
-    t3 = np.sqrt(t2)
-    t4 = estimate / t3
-    t5 = (theta - 1.0 - (estimate - 1.0)) / t4
-    t6 = estimate * np.log(y) - estimate * special.psi(estimate)
-    t7 = (y0 > 0.0) & (y0 < np.inf) & (estimate > 0.0)
-    t8 = t7 & (estimate < np.inf) & (y > 0.0) & (y < np.inf)
-    t9 = t8 & (theta > 0.0) & (theta < np.inf) & (t2 > 0.0)
-    t10 = np.where(t9, t6 / t3, np.nan)
-    t11 = abs(t4 / y)
-    return t10, t5, t11, 1.0
+    t1 = estimate - 1.0
+    t2 = np.where(estimate > -1000.0, estimate, np.nan)
+    t3 = estimate * (estimate * special.zeta(2.0, t2))
+    t4 = np.sqrt(t3)
+    t5 = estimate / t4
+    t6 = (theta - 1.0 - t1) / t5
+    t7 = estimate * np.log(y) - estimate * special.psi(estimate)
+    t8 = abs(special.gammaln(estimate)) + 1.0 + abs(t1 * (abs(np.log(y0)) + 1.0))
+    t9 = 5.684341886080802e-14 * (0.0625 * t4 + (t8 + 0.01))
+    t10 = (y0 > 0.0) & (y0 < np.inf) & (estimate > 0.0)
+    t11 = t10 & (estimate < np.inf) & (y > 0.0) & (y < np.inf)
+    t12 = t11 & (theta > 0.0) & (theta < np.inf) & (t9 < t3)
+    t13 = np.where(t12, t7 / t4, np.nan)
+    t14 = abs(t5 / y)
+    return t13, t6, t14, 1.0
 
 
 def _series_pdf(y, theta, y0, n):
@@ -582,7 +597,7 @@ def _flat_prior(y, theta, estimate):
     t13 = 8.0 * (t8 * (t8 * t8)) < 9.587861332897715e-11 * (t12 * t12)
     t14 = _patch(_flat_prior_close, t13, [t10], [y, theta, estimate, deviance, t10])
     t15 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
-    t16 = t15 & (theta > 0.0) & (theta < np.inf) & (t5 > 0.0)
+    t16 = t15 & (theta > 0.0) & (theta < np.inf) & (5.684341886080802e-14 * t12 < t5)
     return np.where(t16, t14, np.nan)
 
 
@@ -621,13 +636,16 @@ def _beta(y, theta, estimate):
     t2 = estimate * (estimate * special.zeta(2.0, t1))
     t3 = (theta - estimate) / estimate
     t4 = np.where(2.0 * abs(t3) < 1.0, np.log1p(t3), np.log(theta / estimate))
-    t5 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
-    t6 = t5 & (theta > 0.0) & (theta < np.inf) & (t2 > 0.0)
-    length = np.where(t6, t4, np.nan)
-    t7 = _path(np.float64(0.5), y, length, estimate)
-    _, t8 = _iterate(_path_pair, [1.0, 0.7853981633974483 * t7], [1.0, y, length, estimate])
-    _, t9 = _iterate(_path_halve, [1.0, t8], [y, length, estimate])
-    return length * t9
+    t5 = abs((estimate - 1.0) * (abs(np.log(y)) + 1.0))
+    t6 = abs(special.gammaln(estimate)) + 1.0 + t5 + 0.01
+    t7 = 5.684341886080802e-14 * (0.0625 * np.sqrt(t2) + t6)
+    t8 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
+    t9 = t8 & (theta > 0.0) & (theta < np.inf) & (t7 < t2)
+    length = np.where(t9, t4, np.nan)
+    t10 = _path(np.float64(0.5), y, length, estimate)
+    _, t11 = _iterate(_path_pair, [1.0, 0.7853981633974483 * t10], [1.0, y, length, estimate])
+    _, t12 = _iterate(_path_halve, [1.0, t11], [y, length, estimate])
+    return length * t12
 
 
 def _location(y, theta, n):

@@ -178,7 +178,7 @@ def _score_step(x, below, above, last_real, moved, reach, steps_left, last_value
     room = np.minimum(np.minimum(t3, t11 + 1.0), np.minimum(x - low_end, high_end - x))
     t12 = 8.881784197001252e-16 * t11
     t13 = t8 - t7 <= t12
-    t14 = np.where(t13, 0.0001220703125, 2.895307320674731e-09)
+    t14 = np.where(t13, 0.0001220703125, 1.4901161193847656e-08)
     t15 = np.maximum(room * t14, np.minimum(t12, 0.25 * room))
     found = t5 & (t10 < t15)
     t16 = t5 & (t7 < t9) & (t9 < t8) & (t10 < 0.75 * moved)
@@ -199,7 +199,7 @@ def _estimate(x, alpha3, alpha4, gamma, n):
     t2 = t1 & (abs(gamma) < np.inf) & (n > 0.0) & (n < np.inf)
     t3 = np.where(t2 & (abs(x) < np.inf), x, np.nan)
     t4, _, _, _, _, _, t5, _ = (
-        _iterate(_score_step, [t3, -np.inf, np.inf, t3, np.inf, 1.0, np.where(abs(t3) < np.inf,
+        _iterate(_score_step, [t3, -np.inf, np.inf, 0.0, np.inf, 1.0, np.where(abs(t3) < np.inf,
         237.0, 0.0), np.nan], [-np.inf, np.inf, x, alpha3, alpha4, gamma, n])
     )
     return np.where(t5 < 0.0, t4, np.nan)
@@ -250,7 +250,7 @@ def _curvatures(x, t, unit, alpha3, alpha4, gamma, n):
 
 
 def _close(x, t, estimate, deviance, r, q, adjustment, alpha3, alpha4, gamma, n):
-    """r, q and log(q/r)/r close to the estimate, from Taylor's remainders by quadrature."""
+    """r, q and log(q/r)/r where the plain formula fails, as it does near the estimate."""
     t1 = estimate * estimate
     t2 = x * estimate
     t3 = np.sqrt(n)
@@ -299,7 +299,10 @@ def _close(x, t, estimate, deviance, r, q, adjustment, alpha3, alpha4, gamma, n)
     t37 = abs(-deviance - 2.0 * (t25 * t36)) < 1.4210854715202004e-14 * t35
     t38 = -512000000.0 * (t36 * (t36 * t36)) < 9.587861332897715e-11 * (t35 * t35)
     trusted = t37 | t38
-    t39 = np.where(trusted, (0.25 * (t22 * t28) - B * t31) / (t7 * t26), adjustment)
+    t39 = (
+        np.where(trusted, (0.25 * (t22 * t28) - B * t31) / (t7 * t26), np.where(deviance < np.inf,
+        adjustment, 0.0))
+    )
     return np.where(trusted, -t26 * t27, r), np.where(trusted, -t27 * t30, q), t39
 
 
@@ -334,8 +337,8 @@ def _roots(x, t, estimate, alpha3, alpha4, gamma, n):
     t23 = t21 + 0.01 + 0.0625 * (t12 * t22)
     close = 8.0 * (t17 * (t17 * t17)) < 9.587861332897715e-11 * (t23 * t23)
     t24, t25, t26 = (
-        _patch(_close, close, [r, q, adjustment], [x, t, estimate, deviance, r, q, adjustment,
-        alpha3, alpha4, gamma, n])
+        _patch(_close, close | (deviance >= np.inf), [r, q, adjustment], [x, t, estimate, deviance,
+        r, q, adjustment, alpha3, alpha4, gamma, n])
     )
     t27 = (abs(alpha3) < np.inf) & (abs(alpha4) < np.inf)
     t28 = t27 & (abs(gamma) < np.inf) & (n > 0.0) & (n < np.inf)
@@ -426,7 +429,7 @@ def _excess_step(x, below, above, last_real, moved, reach, steps_left, last_valu
     room = np.minimum(np.minimum(t3, t11 + 1.0), np.minimum(x - low_end, high_end - x))
     t12 = 8.881784197001252e-16 * t11
     t13 = t8 - t7 <= t12
-    t14 = np.where(t13, 0.0001220703125, 2.895307320674731e-09)
+    t14 = np.where(t13, 0.0001220703125, 1.4901161193847656e-08)
     t15 = np.maximum(room * t14, np.minimum(t12, 0.25 * room))
     found = t5 & (t10 < t15)
     t16 = t5 & (t7 < t9) & (t9 < t8) & (t10 < 0.75 * moved)
@@ -451,7 +454,7 @@ def _limit(x, z, root_n, estimate, alpha3, alpha4, gamma, n):
     t6 = t5 & (-2.0 * (t2 - 0.5) > 0.0) & (abs(z) < np.inf)
     t7 = np.where(t6, estimate, np.nan)
     t8, _, _, _, _, _, t9, t10 = (
-        _iterate(_excess_step, [t7, -np.inf, np.inf, t7, np.inf, 1.0, np.where(abs(t7) < np.inf,
+        _iterate(_excess_step, [t7, -np.inf, np.inf, 0.0, np.inf, 1.0, np.where(abs(t7) < np.inf,
         237.0, 0.0), np.nan], [-np.inf, np.inf, x, z, root_n, estimate, alpha3, alpha4, gamma, n])
     )
     t11 = np.where(t10 > 0.0, np.inf, np.where(t10 < 0.0, -np.inf, np.nan))

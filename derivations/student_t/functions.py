@@ -200,7 +200,7 @@ def _curvatures(y, theta, unit, nu):
 
 
 def _close(y, theta, deviance, r, q, adjustment, nu):
-    """r, q and log(q/r)/r close to the estimate, from Taylor's remainders by quadrature."""
+    """r, q and log(q/r)/r where the plain formula fails, as it does near the estimate."""
     t1 = nu + 1.0
     t2 = t1 / nu
     t3 = np.sqrt(t2)
@@ -229,7 +229,10 @@ def _close(y, theta, deviance, r, q, adjustment, nu):
     t29 = abs(t20 * t28 - deviance) < 1.4210854715202004e-14 * t27
     t30 = 64000000.0 * (t28 * (t28 * t28)) < 9.587861332897715e-11 * (t27 * t27)
     trusted = t29 | t30
-    t31 = np.where(trusted, (-0.5 * (t18 * t23) - B * t26) / (t3 * t21), adjustment)
+    t31 = (
+        np.where(trusted, (-0.5 * (t18 * t23) - B * t26) / (t3 * t21), np.where(deviance < np.inf,
+        adjustment, 0.0))
+    )
     return np.where(trusted, -t21 * t22, r), np.where(trusted, -t22 * t25, q), t31
 
 
@@ -246,7 +249,8 @@ def _roots(y, theta, nu):
     t6 = 0.5 * t1 + 0.01
     close = deviance * (deviance * deviance) < 9.587861332897715e-11 * (t6 * t6)
     t7, t8, t9 = (
-        _patch(_close, close, [r, -t5, adjustment], [y, theta, deviance, r, -t5, adjustment, nu])
+        _patch(_close, close | (deviance >= np.inf), [r, -t5, adjustment], [y, theta, deviance, r,
+        -t5, adjustment, nu])
     )
     t10 = (nu > 0.0) & (nu < np.inf) & (abs(y) < np.inf)
     valid = t10 & (abs(theta) < np.inf) & (t2 > 0.0)
@@ -350,7 +354,7 @@ def _excess_step(x, below, above, last_real, moved, reach, steps_left, last_valu
     room = np.minimum(np.minimum(t3, t11 + 1.0), np.minimum(x - low_end, high_end - x))
     t12 = 8.881784197001252e-16 * t11
     t13 = t8 - t7 <= t12
-    t14 = np.where(t13, 0.0001220703125, 2.895307320674731e-09)
+    t14 = np.where(t13, 0.0001220703125, 1.4901161193847656e-08)
     t15 = np.maximum(room * t14, np.minimum(t12, 0.25 * room))
     found = t5 & (t10 < t15)
     t16 = t5 & (t7 < t9) & (t9 < t8) & (t10 < 0.75 * moved)
@@ -371,7 +375,7 @@ def _limit(y, z, root_n, nu):
     t2 = t1 & ((nu + 1.0) / nu > 0.0) & (abs(z) < np.inf)
     t3 = np.where(t2, y, np.nan)
     t4, _, _, _, _, _, t5, t6 = (
-        _iterate(_excess_step, [t3, -np.inf, np.inf, t3, np.inf, 1.0, np.where(abs(t3) < np.inf,
+        _iterate(_excess_step, [t3, -np.inf, np.inf, 0.0, np.inf, 1.0, np.where(abs(t3) < np.inf,
         237.0, 0.0), np.nan], [-np.inf, np.inf, y, z, root_n, nu])
     )
     t7 = np.where(t6 > 0.0, np.inf, np.where(t6 < 0.0, -np.inf, np.nan))

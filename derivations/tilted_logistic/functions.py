@@ -225,7 +225,7 @@ def _score_step(x, below, above, last_real, moved, reach, steps_left, last_value
     room = np.minimum(np.minimum(t3, t11 + 1.0), np.minimum(x - low_end, high_end - x))
     t12 = 8.881784197001252e-16 * t11
     t13 = t8 - t7 <= t12
-    t14 = np.where(t13, 0.0001220703125, 2.895307320674731e-09)
+    t14 = np.where(t13, 0.0001220703125, 1.4901161193847656e-08)
     t15 = np.maximum(room * t14, np.minimum(t12, 0.25 * room))
     found = t5 & (t10 < t15)
     t16 = t5 & (t7 < t9) & (t9 < t8) & (t10 < 0.75 * moved)
@@ -242,26 +242,12 @@ def _score_step(x, below, above, last_real, moved, reach, steps_left, last_value
 
 def _estimate(y):
     """The zero of the score at a maximum, or NaN."""
-    t1 = abs(y)
-    t2 = -2.0 * (np.maximum(y, 0.0) + np.log1p(np.exp(-t1)))
-    t3 = np.tanh(y)
-    t4 = y * y
-    t5 = y * t4
-    t6 = t5 * t5
-    t7 = 1.643343194282843e-19 - 0.025138502876580003 * (t6 * t6)
-    t8 = 0.0028579820945833553 * t4 - 0.005709593365131037
-    t9 = t4 * (t4 * t8 + 0.0046472297561402235) + 0.018025602871017975
-    t10 = t4 * (t4 * t9 - 0.09917044715703756) + 0.26179938779914946
-    t11 = np.where(t7 > 0.0, t4 * t10 + 0.6366197723675814, t3 / np.sin(1.5707963267948966 * t3))
-    t12 = -y - np.log(t11) - 1.3862943611198906
-    t13 = (y > -np.inf) & (y < np.inf) & (abs(t12) < np.inf)
-    t14 = np.logical_not(t12 <= t2 + 0.4515827052894549)
-    t15 = np.where(t1 < np.inf, np.where(t13 & t14, y, 0.0), np.nan)
-    t16, _, _, _, _, _, t17, _ = (
-        _iterate(_score_step, [t15, -np.inf, np.inf, t15, np.inf, 1.0, np.where(abs(t15) < np.inf,
+    t1 = np.where(abs(y) < np.inf, y, np.nan)
+    t2, _, _, _, _, _, t3, _ = (
+        _iterate(_score_step, [t1, -np.inf, np.inf, 0.0, np.inf, 1.0, np.where(abs(t1) < np.inf,
         237.0, 0.0), np.nan], [-np.inf, np.inf, y])
     )
-    return np.where(t17 < 0.0, t16, np.nan)
+    return np.where(t3 < 0.0, t2, np.nan)
 
 
 def _mle(y, n):
@@ -628,7 +614,7 @@ def _curvatures(y, theta, unit):
 
 
 def _close(y, theta, estimate, deviance, r, q, adjustment):
-    """r, q and log(q/r)/r close to the estimate, from Taylor's remainders by quadrature."""
+    """r, q and log(q/r)/r where the plain formula fails, as it does near the estimate."""
     t1 = np.tanh(estimate)
     t2 = 1.5707963267948966 * t1
     t3 = np.sin(t2)
@@ -702,7 +688,10 @@ def _close(y, theta, estimate, deviance, r, q, adjustment):
     t74 = abs(-deviance - 2.0 * (t63 * t73)) < 1.4210854715202004e-14 * t72
     t75 = -512000000.0 * (t73 * (t73 * t73)) < 9.587861332897715e-11 * (t72 * t72)
     trusted = t74 | t75
-    t76 = np.where(trusted, (0.25 * (t60 * t66) - B * t69) / (t45 * t64), adjustment)
+    t76 = (
+        np.where(trusted, (0.25 * (t60 * t66) - B * t69) / (t45 * t64), np.where(deviance < np.inf,
+        adjustment, 0.0))
+    )
     return np.where(trusted, -t64 * t65, r), np.where(trusted, -t65 * t68, q), t76
 
 
@@ -782,7 +771,8 @@ def _roots(y, theta, estimate):
     t66 = t65 + 0.5 * abs(t20) + 0.01 + 0.0625 * (t48 * t64)
     close = 8.0 * (t62 * (t62 * t62)) < 9.587861332897715e-11 * (t66 * t66)
     t67, t68, t69 = (
-        _patch(_close, close, [r, q, adjustment], [y, theta, estimate, deviance, r, q, adjustment])
+        _patch(_close, close | (deviance >= np.inf), [r, q, adjustment], [y, theta, estimate,
+        deviance, r, q, adjustment])
     )
     t70 = (abs(y) < np.inf) & (t64 < np.inf) & (abs(theta) < np.inf)
     valid = t70 & (t47 > 0.0)
@@ -917,7 +907,7 @@ def _excess_step(x, below, above, last_real, moved, reach, steps_left, last_valu
     room = np.minimum(np.minimum(t3, t11 + 1.0), np.minimum(x - low_end, high_end - x))
     t12 = 8.881784197001252e-16 * t11
     t13 = t8 - t7 <= t12
-    t14 = np.where(t13, 0.0001220703125, 2.895307320674731e-09)
+    t14 = np.where(t13, 0.0001220703125, 1.4901161193847656e-08)
     t15 = np.maximum(room * t14, np.minimum(t12, 0.25 * room))
     found = t5 & (t10 < t15)
     t16 = t5 & (t7 < t9) & (t9 < t8) & (t10 < 0.75 * moved)
@@ -979,7 +969,7 @@ def _limit(y, z, root_n, estimate):
     t43 = (abs(y) < np.inf) & (abs(estimate) < np.inf) & (-2.0 * t42 > 0.0)
     t44 = np.where(t43 & (abs(z) < np.inf), estimate, np.nan)
     t45, _, _, _, _, _, t46, t47 = (
-        _iterate(_excess_step, [t44, -np.inf, np.inf, t44, np.inf, 1.0, np.where(abs(t44) < np.inf,
+        _iterate(_excess_step, [t44, -np.inf, np.inf, 0.0, np.inf, 1.0, np.where(abs(t44) < np.inf,
         237.0, 0.0), np.nan], [-np.inf, np.inf, y, z, root_n, estimate])
     )
     t48 = np.where(t47 > 0.0, np.inf, np.where(t47 < 0.0, -np.inf, np.nan))

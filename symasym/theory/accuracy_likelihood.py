@@ -60,8 +60,8 @@ class Likelihood:
         """The interval about y on which θ̂ is monotone, as far as θ = θ̂(y) and the other values show."""
         centre, slope = to_float(y), self.derivative(1, 1, theta, y)
         at_estimate = {self.symbols[0]: to_float(theta)}
-        support = map(_as_float, real_range(self.model, self.symbols[1], at_estimate))
-        points = [p for p in grid(*support, [centre]) if 1e-7 < abs(p - centre) < 1e7 * (1 + abs(centre))]
+        first, last = map(_as_float, real_range(self.model, self.symbols[1], at_estimate))
+        points = [p for p in grid(first, last, [centre]) if 1e-7 < abs(p - centre) < 1e7 * (1 + abs(centre))]
         # The score crosses zero the wrong way at a y where θ̂ has turned round and come back.
         returns = [
             refine(score, crossing).mid()

@@ -155,7 +155,7 @@ def test_two_bodies_go_into_one_paper(tmp_path):
     symasym.derive("gamma", at={"y": 2}, degree=5).report(tmp_path / "one.tex", body_only=True)
     bodies = (tmp_path / "one.tex").read_text() + source("rice", body_only=True, form="location")
     packages = re.search(r"% (\\usepackage.*)", bodies)[1]
-    preamble = f"\\documentclass{{article}}{packages}\\usepackage{{amsthm}}\\pgfplotsset{{compat=1.16}}"
+    preamble = f"\\documentclass{{article}}{packages}\\usepackage{{amsthm}}"
     assert pages(f"{preamble}\\begin{{document}}\\appendix\n{bodies}\\end{{document}}") > 10
     with pytest.raises(UsageError, match="body alone"):
         symasym.derive().report(tmp_path / "a.pdf", body_only=True)

@@ -27,7 +27,9 @@ class ModelSheet(Sheet):
         self.expansion, self._book = expansion, expansion.field.definitions
         self._size = S.One if expansion.names_n else expansion.n
         self.renamed: dict[str, str] = {}
-        """{a name as typed: the LaTeX that stands for it}, where the usual one would not do."""
+        """{a coordinate as typed: the letter that stands for it}, where its own would not do."""
+        self.has_sans_serif = False
+        """Whether a constant is set apart from a symbol of the report."""
         model = expansion.model
         constants = (
             [] if model is None else [s for s in model.names if s not in (expansion.theta, expansion.y)]
@@ -39,7 +41,8 @@ class ModelSheet(Sheet):
         for symbol in constants:
             tex = symbol_name(symbol.name)
             if symbol != n and (RESERVED.fullmatch(tex) or tex in (self.theta, self.y, self.theta0, self.y0)):
-                self._rename(symbol, f"\\textsf{{\\upshape {escape(symbol.name)}}}")
+                self.name(symbol, f"\\textsf{{\\upshape {escape(symbol.name)}}}")
+                self.has_sans_serif = True
         for value, tex in zip(reversed(expansion.point.values()), (self.y0, self.theta0), strict=True):
             if value.is_Symbol and value not in constants and value not in self._names:
                 self.name(value, tex)
@@ -53,12 +56,9 @@ class ModelSheet(Sheet):
         tex = symbol_name(symbol.name)
         if not re.fullmatch(r"\\?[A-Za-z]+", tex) or RESERVED.fullmatch(tex):
             tex = next(letter for letter in (usual, r"\vartheta", "v", "w", usual) if letter not in taken)
-            self._rename(symbol, tex)
+            self.name(symbol, tex)
+            self.renamed[symbol.name] = tex
         return tex
-
-    def _rename(self, symbol: Symbol, tex: str) -> None:
-        self.name(symbol, tex)
-        self.renamed[symbol.name] = tex
 
     def _name_rest_of_point(self, constants: list[Symbol]) -> None:
         """The constant z₀ of a point such as θ₀ = y₀ + z₀."""
@@ -94,8 +94,9 @@ class ModelSheet(Sheet):
 
     def decimal(self, expr: Expr, digits: int = 4) -> Expr | None:
         """The expression as a rounded number times its power of n, if it is one."""
-        coefficient, power = (expr, S.One) if self.expansion.names_n else expr.as_independent(n, as_Add=False)
-        value = self.expansion.value(coefficient) if power == 1 or power.as_base_exp()[0] == n else None
+        size = self._size
+        coefficient, power = expr.as_independent(size, as_Add=False) if size.is_Symbol else (expr, S.One)
+        value = self.expansion.value(coefficient) if power == 1 or power.as_base_exp()[0] == size else None
         return None if value is None else Float(value, digits) * power
 
     def valued(self, left: str, expr: Expr, shown: Expr | None = None) -> tuple[str, Expr, str]:

@@ -16,9 +16,9 @@ from symasym.reports.latex.text import Notation, escape, symbol_name
 
 __all__ = ["Printer", "escape", "formula", "number", "rounded"]
 
-CIRCULAR = ("sin", "cos", "tan", "cot", "sinh", "cosh", "tanh", "coth")
+ELEMENTARY = ("log", "sin", "cos", "tan", "cot", "sinh", "cosh", "tanh", "coth")
 FUNCTIONS = {
-    **{name: f"\\{name}" for name in ("log", *CIRCULAR)},
+    **{name: f"\\{name}" for name in ELEMENTARY},
     **{f"a{name}": f"\\operatorname{{arc{name}}}" for name in ("sin", "cos", "tan", "cot")},
     **{f"a{name}": f"\\operatorname{{ar{name}}}" for name in ("sinh", "cosh", "tanh")},
     **{name: f"\\operatorname{{{name}}}" for name in ("erf", "erfc", "sign", "expit", "softplus")},
@@ -158,7 +158,7 @@ class Printer(LatexPrinter):
         tex = self.bare(base)
         if power is S.Half:
             return f"\\sqrt{{{tex}}}"
-        if power.is_Integer and power > 1 and type(base).__name__ in CIRCULAR and tex.startswith("\\"):
+        if power.is_Integer and power > 1 and type(base).__name__ in ELEMENTARY and tex.startswith("\\"):
             return re.sub(r"^\\[a-z]+", lambda name: f"{name[0]}^{{{power}}}", tex)
         if isinstance(base, tuple) or (base not in self.names and _needs_brackets(base, power, tex)):
             tex = bracket(tex)
@@ -186,7 +186,7 @@ class Printer(LatexPrinter):
             equation, unknown, low, high = map(self._print, args)
             return f"\\operatorname{{root}}_{{{low} < {unknown} < {high}}}{bracket(equation)}"
         if name in ("hyp1f1", "hyp2f1"):
-            *upper, lower, z = map(self._print, args)
+            *upper, lower, z = map(self._argument, args)
             return f"{{}}_{len(upper)}F_1" + bracket(f"{', '.join(upper)}; {lower}; {z}")
         if name in INDEXED:
             head, args = f"{INDEXED[name]}_{{{self.exponent(args[0])}}}", args[1:]
@@ -196,7 +196,10 @@ class Printer(LatexPrinter):
             return super()._print(call)
         else:
             head = f"\\operatorname{{{symbol_name(name)}}}"
-        return prefix + head + bracket(", ".join(map(self._print, args)))
+        return prefix + head + bracket(", ".join(map(self._argument, args)))
+
+    def _argument(self, value: Expr) -> str:
+        return self.exponent(value) if value.is_Rational else self._print(value)
 
 
 def _joined_roots(factors: list[Factor]) -> list[Factor]:
