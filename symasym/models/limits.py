@@ -25,6 +25,7 @@ MAX_MODEL_SIZE = 10_000
 """Names, numbers and operations in a log-density, once its named parts are written out."""
 MAX_FACTORIAL = 1000
 MAX_SPECIAL_ARGUMENT = 10**15
+MAX_PAIRED_ARGUMENT = 10**6
 MAX_DERIVATIVES = 32
 MAX_ORDER = 100
 """For the functions that SymPy evaluates by long sums."""
@@ -148,6 +149,8 @@ def _special(function: Any, args: Sequence[Any]) -> Expr:
             raise ModelError(f"a number in {function.__name__} is past its limit of {MAX_ORDER}")
     if function in (sympy.rf, sympy.ff) and args[1].is_number and _magnitude(args[1]) > MAX_ORDER:
         raise ModelError(f"this product is past the limit of {MAX_ORDER} factors; write it with loggamma")
+    if sum(size > MAX_PAIRED_ARGUMENT for size in sizes) > 1:
+        raise ModelError(f"two arguments of {function.__name__} are past the limit of 10^6")
     # mpmath can take for ever over such a number, where FLINT gives up quickly.
     is_costly = len(sizes) == len(args) and (largest > MAX_FACTORIAL or function in (hyp1f1, hyp2f1))
     if is_costly and evaluate(function(*args, evaluate=False), 5) is None:

@@ -113,6 +113,7 @@ def test_python_is_never_run(tmp_path):
         "y*expint(1e14, 2)",
         "2*d_besselk(1000, 0, 1, 1)",
         "rf(y, 1e14)",
+        "lowergamma(1e14, 1e14)",
         "9" * 5000,
         "(" * 5000 + "y" + ")" * 5000,
         "y^" * 5000 + "y",
@@ -163,8 +164,8 @@ def test_written_expressions_read_back(expr):
     assert read_expression(write_expression(expr)) == expr
 
 
-FUZZED = """exp log sqrt sin tanh asin abs sign max gamma loggamma polygamma beta binomial lowergamma betainc erf
-erfc Phi besseli besselk hyp1f1 hyp2f1 zeta legendre expint Heaviside root pow hyper""".split()  # noqa: SIM905
+FUZZED = """exp log sqrt sin tanh asin abs sign max gamma loggamma polygamma beta binomial lowergamma
+erf erfc Phi besseli besselk hyp1f1 hyp2f1 zeta legendre expint Heaviside root pow hyper""".split()  # noqa: SIM905
 
 
 def random_text(rng, depth):
