@@ -103,6 +103,8 @@ def main() -> None:
             assert np.median(np.abs(found - peer(y[:1000], theta[:1000]))) < 1e-9, "the two jobs differ"
         for size in SIZES:
             args = (float(y[0]), float(theta[0])) if size == 1 else (y[:size], theta[:size])
+            for function in (peer, *ours.values()):
+                function(*(args if size == 1 else (y[:100], theta[:100])))  # compiles on first use
             with np.errstate(all="ignore"):
                 base = seconds(peer, *args)
             times = [seconds(ours[target], *args) for target in TARGETS]

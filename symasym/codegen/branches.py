@@ -46,7 +46,8 @@ def _samples(likelihood: Likelihood) -> Iterator[Values]:
         yield values
 
 
-def _grid(low: float, high: float, centres: list[float]) -> np.ndarray:
+def _grid(ends: tuple[float, ...], centres: list[float]) -> np.ndarray:
+    low, high = map(float, ends)
     around = np.concatenate([-_STEPS, _STEPS])
     parts = [centre + around for centre in (0.0, low, high, *centres) if np.isfinite(centre)]
     if np.isfinite(high - low):
@@ -94,7 +95,7 @@ def refusal(likelihood: Likelihood) -> str:
     bounds = numpy_kernel(ends, likelihood.constants)
     samples = list(_samples(likelihood))
     numbers = [[float(values[constant]) for constant in likelihood.constants] for values in samples]
-    grids = [_grid(*map(float, bounds(*row)), row) for row in numbers]
+    grids = [_grid(bounds(*row), row) for row in numbers]
     sizes = [grid.size for grid in grids]
     (found,) = signs(np.concatenate(grids), *np.repeat(numbers, sizes, axis=0).T)
     for values, row, grid, part in zip(
@@ -136,6 +137,6 @@ def _message(
     when = f" (for example at {example})" if values and None in named else ""
     return (
         f"the estimate of {likelihood.parameter} is not monotone in {y}, so r* does not give Pr(Y <= {y}). "
-        f"Its branches are {branches}{when}. Restrict the range to one, as in --range {y}={edges[-2]},{high}, "
+        f"Its branches are {branches}{when}. Restrict the range, as in --range {y}={edges[-2]},{high}, "
         "for the probability conditional on that branch"
     )

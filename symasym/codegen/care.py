@@ -1,7 +1,10 @@
 """Rewriting an expression, before it is differentiated, so that its derivatives do not overflow."""
 
+from collections import defaultdict
+from itertools import permutations
+
 import sympy
-from sympy import Add, Expr, Mul, log
+from sympy import Add, Expr, Mul, S, Symbol, log
 
 from symasym.algebra.logarithms import name_logarithms
 from symasym.algebra.special import expit, softplus
@@ -45,3 +48,21 @@ def _stable(node: Expr) -> Expr:
     for exponent in others:
         result += softplus(exponent - result)
     return result
+
+
+def with_paired_logarithms(terms: list[Expr], theta: Symbol) -> list[Expr]:
+    """θ log u − θ log(u + d) cancels for large u, and becomes −θ log(1 + d/u). Terms free of θ are dropped."""
+    weights: dict[Expr, Expr] = defaultdict(lambda: S.Zero)
+    others = []
+    for term in terms:
+        logarithms = [part for part in Mul.make_args(term) if isinstance(part, log) and not part.has(theta)]
+        if len(logarithms) == 1:
+            weights[logarithms[0]] += term / logarithms[0]
+        else:
+            others.append(term)
+    for small, large in permutations(weights, 2):
+        u, d = small.args[0], sympy.expand(large.args[0] - small.args[0])
+        if d.is_positive and not sympy.expand(weights[small] + weights[large]).has(theta):
+            others.append(-weights[small] * log(1 + d / u))
+            weights[small] = weights[large] = S.Zero
+    return [term for term in (*others, *(key * weight for key, weight in weights.items())) if term != 0]

@@ -111,7 +111,7 @@ def solve(
 
 
 def integrate(integrand: Routine, args: Sequence[Node]) -> Node:
-    """The integral of `integrand(s, *args)` over 0 < s < 1, by the tanh-sinh rule. NaN if it does not settle."""
+    """∫ integrand(s, *args) ds over (0, 1), by the tanh-sinh rule. NaN if it does not settle."""
     graph = args[0].graph
     fixed = [parameter.data for parameter in integrand.parameters[1:]]
 

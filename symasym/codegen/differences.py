@@ -1,4 +1,4 @@
-"""Derivatives that have no closed form, such as a Bessel function's by its order, from central differences."""
+"""Central differences, for derivatives with no closed form, such as a Bessel function's by its order."""
 
 from collections.abc import Callable
 from fractions import Fraction

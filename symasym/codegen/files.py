@@ -1,4 +1,4 @@
-"""A program becomes files: the printer gives the statements, and a template in templates/code/ their shape."""
+"""A program becomes files: a printer gives the statements, and templates/code/ their shape."""
 
 import re
 import textwrap

@@ -31,7 +31,7 @@ def function_of(
     exact: bool,
     result: Callable[..., Any],
 ) -> Function:
-    """The function whose result, a node or lists and dicts of nodes, `result` makes from all its parameters."""
+    """`result` takes all the parameters, and gives a node, or lists and dicts of nodes."""
     layouts = []
 
     def body(*values: Node) -> list[Node]:

@@ -87,7 +87,7 @@ class Builder:
         self.defaults = {"level": "0.95"}
         if self.has_multiplier:
             n = likelihood.model.at.get(ORDER, S.One)
-            self.defaults["n"] = str(n if n.is_Integer else n.evalf(60))
+            self.defaults["n"] = str(n if n.is_Integer else float(n))
 
     def function(
         self, name: str, arguments: Sequence[str], summary: str, result: Callable[..., Any]

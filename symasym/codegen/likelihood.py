@@ -12,7 +12,7 @@ from symasym.algebra.special import log_besseli, log_besselk, log_Phi, softplus
 from symasym.algebra.taylor import derivative_table
 from symasym.codegen import control
 from symasym.codegen.asymptotic import with_hankel_series, with_stirling_series
-from symasym.codegen.care import careful
+from symasym.codegen.care import careful, with_paired_logarithms
 from symasym.codegen.estimate import estimate_routine
 from symasym.codegen.functions import is_finite
 from symasym.codegen.graph import Graph, Node, Routine
@@ -49,7 +49,7 @@ class Likelihood:
         self.y_name, self.theta_name = arguments
         self.names_n = model.log_density.has(ORDER)
         whole = careful(model.fixed_log_density)
-        self.terms = list(_terms(whole, self.parameter))
+        self.terms = with_paired_logarithms(list(_terms(whole, self.parameter)), self.parameter)
         self.start = model.fix(model.start[self.parameter]) if self.parameter in model.start else None
         self.ranges = {symbol: self._range(symbol) for symbol in (self.variable, self.parameter)}
 
@@ -151,7 +151,7 @@ class Scope:
         return theta - self.origin(y), y - self.origin(y)
 
     def derivatives(self, theta: Node, y: Node, order: int, theta_unit: Node | None = None) -> Table:
-        """The derivatives of the log-likelihood by θ and y, each in its `unit`, accurate through that order."""
+        """The log-likelihood's derivatives by θ and y, each in its `unit`, accurate through that order."""
         model, (theta, y) = self.likelihood, self._centred(theta, y)
         moved = {model.parameter: _THETA + _THETA_UNIT * _H, model.variable: _Y + _Y_UNIT * _K}
         units = {

@@ -40,7 +40,7 @@ def prior_routine(statistics: Statistics) -> Routine:
 
 
 def location_routine(statistics: Statistics, prior: Routine) -> Routine:
-    """The integral of the prior from θ̂, along a path that is logarithmic far out, since θ may be 1e100 away."""
+    """The integral of the prior from θ̂. The path is logarithmic far out, since θ may be 1e100 away."""
     likelihood = statistics.likelihood
     y_name, _, *solved_names = statistics.leading
 

@@ -17,7 +17,7 @@ from symasym.theory.records import Form, invariant_names
 
 
 class Scalar:
-    """Every method takes a scope, √n (1 where the log-density names n itself), and the function's arguments."""
+    """Each function takes a scope, √n (1 where the log-density names n itself), and its arguments."""
 
     def __init__(self, likelihood: Likelihood, degree: int, form: Form) -> None:
         self.likelihood, self.degree, self.form = likelihood, degree, form
@@ -209,7 +209,8 @@ class Scalar:
 
     def series_cdf(self, *args: Any) -> Node:
         point, _, direction = self._local(*args)
-        return canonical.distribution(*point, direction)
+        x, t, entries, degree, form = point
+        return canonical.distribution(x, t, entries, degree, form, direction)
 
     @cached_property
     def _prior(self) -> Routine:

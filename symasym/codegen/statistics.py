@@ -122,7 +122,7 @@ class Statistics:
         return deviance**3 < limit * limit
 
     def is_trusted(self, fit: Fit, offset: Node, a: Node, deviance: Node) -> Node:
-        """Whether the quadrature gives back the plain r², within the rounding of that. Past a kink it does not."""
+        """Whether the quadrature gives back the plain r², within its rounding. Past a kink it does not."""
         graph, rounding = offset.graph, fit.rounding()
         square = fit.information * offset * offset
         agrees = abs(square * (1 + offset * a) - deviance) < 64 * graph.apply("eps") * rounding
@@ -139,11 +139,12 @@ class Statistics:
             change = (a * log1p_over(offset * a) / 2 - b * log1p_over(offset * b)) / (
                 fit.root_information * stretch
             )
+            adjustment = select(deviance < scope.graph.inf, adjustment, 0)  # r has overflowed, and decides
             is_trusted = self.is_trusted(fit, offset, a, deviance).named("trusted")
             pairs = (wald * stretch, r), (wald * (1 + offset * b), q), (change, adjustment)
             return [select(is_trusted, better, plain) for better, plain in pairs]
 
-        summary = "r, q and log(q/r)/r close to the estimate, from Taylor's remainders by quadrature."
+        summary = "r, q and log(q/r)/r where the plain formula fails, as it does near the estimate."
         return self.likelihood.routine(
             "close", (*self.leading, "deviance", "r", "q", "adjustment"), body, summary
         )
@@ -158,7 +159,7 @@ class Statistics:
             r = copysign(sqrt(deviance), -fit.away(theta)).named("r")
             q = ((fit.at(0, 1) - at(0, 1)) * (fit.root_information / fit.slope)).named("q")
             plain = r, q, (log(q / r) / r).named("adjustment")
-            is_close = self.is_close(deviance, fit.rounding()).named("close")
+            is_close = self.is_close(deviance, fit.rounding()).named("close") | (deviance >= graph.inf)
             r, q, adjustment = graph.patch(
                 is_close, self._close, (y, theta, *solved, deviance, *plain, *scope.constants), plain
             )

@@ -67,7 +67,7 @@ def hard_points(model, functions):
 
 
 def errors(model, targets, degree=4, form="exponential", names=(*PROBABILITIES, *OTHERS)):
-    """{(target, function): (the worst error, where)}. An error is relative for a probability, and inf for a lone NaN."""
+    """{(target, function): (the worst error, where)}. A NaN on one side alone counts as inf."""
     exact = compile_functions(model, degree, form, "mpmath")
     (y, theta), ys, keywords = hard_points(model, compile_functions(model, degree, form, "numpy"))
     assert ys.size, "no y has an estimate"

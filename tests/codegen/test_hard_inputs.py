@@ -38,6 +38,7 @@ def test_tails_neither_vanish_nor_overflow(target):
     assert float(compiled("norm", target).cdf(-9.0, 0.0)) == pytest.approx(
         stats.norm.cdf(-9), rel=1e-13, abs=0
     )
+    assert float(compiled("gumbel_r", target).sf(-800.0, 0.0)) == 1
     logistic = compiled("logistic", target)
     assert float(logistic.logsf(800.0, 0.0)) == pytest.approx(-800, abs=0.2)
     assert float(logistic.rstar(-800.0, 0.0)) == pytest.approx(-39.88, abs=0.01)

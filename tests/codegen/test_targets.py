@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from codegen.agreement import errors
 
 import symasym
-from codegen.agreement import errors
 from symasym.cli import main
 from symasym.models.catalogue import families
 from symasym.models.load import load_model

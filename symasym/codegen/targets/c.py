@@ -11,11 +11,12 @@ from symasym.codegen.primitives import PRIMITIVES
 from symasym.codegen.printer import LOGIC, Printed, Printer, Text
 
 _KEYWORDS = """
-    alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept const constexpr
-    continue decltype default delete do double else enum errno explicit export extern false float for friend goto i386
-    if inline int linux long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public
-    register requires restrict return short signed size_t sizeof static struct switch template this throw true try
-    typedef typeid typename typeof union unix unsigned using virtual void volatile while xor xor_eq math_errhandling
+    alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept const
+    constexpr continue decltype default delete do double else enum errno explicit export extern false float
+    for friend goto i386 if inline int linux long mutable namespace new noexcept not not_eq nullptr operator
+    or or_eq private protected public register requires restrict return short signed size_t sizeof static
+    struct switch template this throw true try typedef typeid typename typeof union unix unsigned using
+    virtual void volatile while xor xor_eq math_errhandling
 """
 _IN_TEMPLATE = "count out i start stop fixed handler arrays steps values"
 _RESERVED = {
