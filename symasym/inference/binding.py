@@ -9,6 +9,7 @@ import numpy as np
 import sympy
 from sympy import Add, Expr, S, Symbol
 
+from symasym.algebra import balls
 from symasym.codegen.care import careful
 from symasym.errors import DataError, ModelError, UsageError
 from symasym.inference.formula import design_columns, evaluate, read_formula
@@ -16,7 +17,7 @@ from symasym.inference.problem import Design, Problem
 from symasym.inference.slots import RowModel, find_slots, fresh_symbol, in_pieces
 from symasym.inference.table import RowNames, Table, listing
 from symasym.models.domain import real_range
-from symasym.models.inputs import as_bounds, as_expression, as_table
+from symasym.models.inputs import Bounds, as_bounds, as_expression, as_table
 from symasym.models.limits import substitute
 from symasym.models.model import Model
 from symasym.models.tokens import suggestion
@@ -41,7 +42,7 @@ def structure(model: Model) -> Structure:
     ranges, margins = {}, []
     for symbol in y, *parameters:
         low, high = map(model.fix, model.bounds(symbol))
-        ends = real_range(model, symbol) if symbol != y and symbol not in model.range else (low, high)
+        ends = _default_range(model, symbol) if symbol != y and symbol not in model.range else (low, high)
         ranges[symbol] = _end(ends[0], -np.inf), _end(ends[1], np.inf)
         for end, margin in (low, symbol - low), (high, high - symbol):
             if end.has(*parameters) or (symbol != y and not end.is_number):
@@ -69,6 +70,19 @@ def structure(model: Model) -> Structure:
     powers = [power for power in density.atoms(sympy.Pow) if power.exp.has(*multipliers)]
     bases = frozenset(name for power in powers for name in power.base.free_symbols)
     return Structure(row, multipliers, ranges, columns_in([*exprs, *factors]), bases)
+
+
+def _default_range(model: Model, parameter: Symbol) -> Bounds:
+    """Where the log-density is real. Both sides of 0 count, unless they mirror each other."""
+    ends, density = real_range(model, parameter), model.fixed_log_density
+    if 0 not in ends:
+        return ends
+    others = sorted(density.free_symbols - {parameter}, key=str)
+    point = {name: sympy.Rational(7, 17 + place) for place, name in enumerate(others)}
+    above, below = (balls.evaluate(substitute(density, point | {parameter: S(side) / 3})) for side in (1, -1))
+    if above is None or below is None or abs(above - below) < 1e-12:
+        return ends
+    return model.bounds(parameter)
 
 
 def bind_model(model: Model, data: Any, drop_missing: bool = False) -> Problem:

@@ -61,7 +61,10 @@ def no_maximum(likelihood: Likelihood, ascent: Ascent, start: np.ndarray) -> Sym
             f"the information is singular at the highest point found, {where}, so r* does not apply. "
             "If there may be a higher one, give --start"
         )
-    return DataError(f"the fit did not converge; it stopped at {where}. Give --start, or a --range")
+    return DataError(
+        f"the fit did not converge; it stopped at {where}. Give --start; "
+        "but if those values are extreme, the likelihood is probably highest on a boundary"
+    )
 
 
 def _axes(information: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -188,7 +188,8 @@ def _refuse_near_twins(name: str, levels: Iterable[str]) -> None:
         )
         if twin != level:
             raise DataError(
-                f"{name} has the labels {twin!r} and {level!r}. Spell them alike or, if they differ, write C({name})"
+                f"{name} has the labels {twin!r} and {level!r}. "
+                f"Spell them alike or, if they differ, write C({name})"
             )
 
 

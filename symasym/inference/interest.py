@@ -33,6 +33,11 @@ class Interest:
         else:
             self._outputs = kernel(derivatives(in_pieces(self.expr), self.symbols, 2), self.symbols)
 
+    def place(self, u: np.ndarray, psi: np.ndarray) -> None:
+        """Where ψ is one coordinate in disguise, set that coordinate."""
+        if self.expr.is_Symbol and not self._is_linear:
+            u[:, self.indices[0]] = self.coordinates.unbounded(psi, self.indices[0])
+
     def __call__(self, u: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """ψ, its gradient and its Hessian by u, at each point."""
         if self._is_linear:

@@ -56,15 +56,16 @@ def solve_interval(
     low, high = (_true_edge(significance, limit) for limit in found)
     for limit in low, high:
         if limit.kind == "lost":
-            return Interval(
-                None, (f"no {label} interval for {name}: {why_undefined(significance, limit.value)}",)
-            )
+            reason = f"the profile log-likelihood cannot be followed beyond {limit.value:.6g}"
+            if departure is not None:
+                reason = why_undefined(significance, limit.value)
+            return Interval(None, (f"no {label} interval for {name}: {reason}",))
     notes = [
         f"{label} sets no {side} limit on {name}: the interval runs to the end, {limit.value:.6g}"
         for side, limit in (("lower", low), ("upper", high))
         if limit.kind == "edge"
     ]
-    return Interval((low.value, high.value), tuple(notes))
+    return Interval((float(low.value), float(high.value)), tuple(notes))
 
 
 def _true_edge(significance: Significance, limit: Limit) -> Limit:
@@ -82,15 +83,23 @@ def why_undefined(significance: Significance, psi: float) -> str:
     """Why r* does not exist at, or just beyond, this value."""
     fits = significance.profile.fit(np.array([psi + 1e-2 * (psi - significance.estimate)]))
     where = f"near {significance.interest.name} = {psi:.6g}"
+    if not fits.value[0] <= 0 and significance.fitted.maximum.higher_edge is not None:
+        return f"{where} the fit heads for the boundary at which the likelihood is higher"
     if fits.value[0] > 0:
         return f"{where} the likelihood rises above its value at the estimate"
     if np.isnan(fits.value[0]) or not fits.interior[0]:
-        return f"{where} the other parameters have no interior maximum"
+        return f"{where} no interior maximum over the other parameters was found"
     return f"{where} the tail formula breaks down, as it does where q and r differ in sign"
 
 
 def confidence_set(significance: Significance, level: float) -> list[Pair]:
     """The intervals on which |r| < z, in order."""
+    if level not in significance.confidence_sets:
+        significance.confidence_sets[level] = _confidence_set(significance, level)
+    return list(significance.confidence_sets[level])
+
+
+def _confidence_set(significance: Significance, level: float) -> list[Pair]:
     z, profile, ends = normal_quantile(level), significance.profile, significance.interest.range
     modes = zip(profile.branches, significance.fitted.modes, strict=True)
     inside = sorted((branch for branch, mode in modes if -2 * mode.value < z**2), key=lambda b: b.estimate)

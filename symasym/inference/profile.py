@@ -15,7 +15,8 @@ from symasym.inference.maximum import Mode
 from symasym.inference.newton import CONVERGED, Batch, Surface, maximise
 
 MOST_STAGES = 600
-MOST_RETREATS = 8
+SHORTEST_STAGE = 2e-4
+"""A stage that fails although it is this small a share of the longest has met the end of the curve."""
 
 
 @dataclass
@@ -55,38 +56,45 @@ class Branch:
             raise ModelError(f"the interest {interest.name} has no finite, non-zero gradient at the estimate")
         self.se, self.normal = float(np.sqrt(variance)), normal
         self._errors = np.sqrt(mode.covariance.diagonal())
+        self._walls: dict[float, tuple[float, bool]] = {}
+        """On each side: where the curve was found to end, and whether the model ends there."""
         self._identity = np.eye(len(normal))[None]
         self._known = np.array([self.estimate])
         self._points, self._tangents = mode.point[None], (mode.covariance @ normal / variance)[None]
 
     def fit(self, psi: np.ndarray, tolerance: float = CONVERGED) -> Constrained:
         """Each fit starts from the nearest one known, in stages if that is far or if it fails."""
-        result, pending = None, np.arange(len(psi))
-        caution, retreats = np.ones(len(psi)), np.zeros(len(psi))
+        count, size = len(psi), len(self.normal)
+        blank = (np.full((count, *shape), np.nan) for shape in [(size,), (), (), (size,), (size, size)])
+        result = Constrained(psi, *blank, np.zeros(count, bool), np.zeros(count, bool))
+        pending, caution = np.arange(count), np.ones(count)
         for _ in range(MOST_STAGES):
-            nearest = self._nearest(psi[pending])
-            origin = self._known[nearest]
-            gap = psi[pending] - origin
-            reach = 2.6 * self.se + 3 * np.abs(origin - self.estimate)
-            move = np.clip(gap, -reach, reach) * caution[pending]
-            arrived = move == gap
-            starts = self._points[nearest] + move[:, None] * self._tangents[nearest]
-            stage = self._solve(
-                np.where(arrived, psi[pending], origin + move), starts, self._points[nearest], tolerance
-            )
-            found = np.isfinite(stage.value)
-            self._remember(stage.take(found))
-            stage.psi, stage.value[~arrived] = psi[pending], np.nan
-            if result is None:
-                result = stage
-            else:
-                result.put(pending, stage)
-            caution[pending] = np.where(found, np.minimum(1, 4 * caution[pending]), caution[pending] / 4)
-            retreats[pending] += ~found
-            pending = pending[~(found & arrived) & (retreats[pending] < MOST_RETREATS)]
+            for side, (wall, outside) in self._walls.items():
+                beyond = side * (psi[pending] - wall) >= 0
+                result.outside[pending[beyond]], pending = outside, pending[~beyond]
             if not len(pending):
                 break
-        assert result is not None
+            wanted, nearest = psi[pending], self._nearest(psi[pending])
+            origin = self._known[nearest]
+            reach = 2.6 * self.se + 3 * np.abs(origin - self.estimate)
+            move = np.clip(wanted - origin, -reach, reach) * caution[pending]
+            arrived = move == wanted - origin
+            starts = self._points[nearest] + move[:, None] * self._tangents[nearest]
+            stage = self._solve(
+                np.where(arrived, wanted, origin + move), starts, self._points[nearest], tolerance
+            )
+            found = np.isfinite(stage.value)
+            self._remember(stage if found.all() else stage.take(found))
+            if len(pending) == count and (found & arrived).all():
+                return stage
+            result.put(pending[found & arrived], stage.take(found & arrived))
+            stuck = ~found & (np.abs(move) < SHORTEST_STAGE * reach)
+            for index in np.flatnonzero(stuck):
+                result.outside[pending[index]] = stage.outside[index]
+                if not self._known.min() <= stage.psi[index] <= self._known.max():
+                    self._walls[np.sign(move[index])] = stage.psi[index], stage.outside[index]
+            caution[pending] = np.where(found, np.minimum(1, 2 * caution[pending]), caution[pending] / 4)
+            pending = pending[~(found & arrived) & ~stuck]
         return result
 
     def _nearest(self, psi: np.ndarray) -> np.ndarray:
@@ -111,7 +119,8 @@ class Branch:
         # A tangent can point far off where the curve bends; no logarithm should move that far at once.
         limited = self.likelihood.coordinates.limited
         starts[:, limited] = np.clip(starts[:, limited], fallbacks[:, limited] - 3, fallbacks[:, limited] + 3)
-        ascent = maximise(objective, starts, 80, tolerance, limited)
+        self.interest.place(starts, psi)
+        ascent = maximise(objective, starts, 50, tolerance, limited)
         end = ascent.surface
         assert isinstance(end, _OnConstraint)
         interior = ascent.converged & (

@@ -47,6 +47,7 @@ class Significance:
         self.interest = Interest(interest, fitted.problem, fitted.coordinates)
         self.profile = Profile(fitted.likelihood, self.interest, fitted.modes)
         self.estimate, self.se = self.profile.estimate, self.profile.se
+        self.confidence_sets: dict[float, list[tuple[float, float]]] = {}
         self.log_det_information = np.linalg.slogdet(fitted.mode.information)[1]
 
     def roots(self, psi: np.ndarray, departure: Departure | None) -> Roots:
@@ -81,7 +82,7 @@ class Significance:
 
     @cached_property
     def _neighbours(self) -> tuple[float, Constrained]:
-        # The error of r* is the rounding of the log-likelihood divided by r³, so more rounding needs more room.
+        # The error of r* is the rounding of the log-likelihood over r³, so more of it needs more room.
         mode = self.fitted.mode
         rounding = self.fitted.likelihood.rounding(mode.point[None])[0] / self.fitted.likelihood.count**0.5
         rounding += 1e-16 * np.sqrt(mode.distances(np.zeros((1, len(mode.point))))[0])

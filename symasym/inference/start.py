@@ -44,15 +44,15 @@ class StartSearch:
             problem = self.likelihood.problem
             raise DataError(
                 f"{problem.response_name} = {listing(f'{y:g}' for y in problem.response[rows])} at "
-                f"{problem.row_names.place(rows)} is outside the support: the log-density is not finite there "
-                "for any parameter values tried. If the data are right, give --start"
+                f"{problem.row_names.place(rows)} is outside the support: the log-density is not finite "
+                "there for any parameter values tried. If the data are right, give --start"
             )
         return point
 
     def others(self, count: int) -> np.ndarray:
-        """Starts for models in which one sweep can be trapped, or can run to a spike of the likelihood.
+        """Starts for models in which one sweep can be trapped, or run to a spike of the likelihood.
 
-        Each is the best of some guesses that the data suggest, then swept, more or less greedily.
+        Each is the best of some guesses that the data suggest, swept more or less greedily.
         """
         random, problem = np.random.default_rng(0), self.likelihood.problem
         levels = np.concatenate(

@@ -40,7 +40,10 @@ REGRESSIONS = {
 }
 
 
-@pytest.mark.parametrize("family", REGRESSIONS)
+@pytest.mark.parametrize(
+    "family",
+    [pytest.param(name, marks=[pytest.mark.slow] * (name in ("genextreme", "t"))) for name in REGRESSIONS],
+)
 def test_regression(family):
     check("y ~ x", *REGRESSIONS[family], family=family)
 
@@ -70,6 +73,7 @@ TYPED = [
         "a b c s",
         lambda t: stats.norm(m := t[0] * special.expit((X - t[1]) / t[2]), t[3] * m),
         [50, 1.5, 0.4, 0.1],
+        marks=pytest.mark.slow,
         define={"m": "a/(1 + exp((b - x)/c))"},
     ),
     typed(
@@ -85,6 +89,7 @@ TYPED = [
         "a b s p",
         lambda t: BoxCox(*t),
         [3, 3, 0.3, 0.5],
+        marks=pytest.mark.slow,
     ),
     typed(
         "probit",
@@ -118,6 +123,7 @@ TYPED = [
         "K m s",
         lambda t: stats.exponnorm(*t),
         [2, 10, 1],
+        marks=pytest.mark.slow,
     ),
     typed(
         "normal cut at 0",
@@ -133,6 +139,7 @@ TYPED = [
         "s m c",
         lambda t: stats.lognorm(t[0], t[2], np.exp(t[1])),
         [0.5, 1, 100],
+        marks=pytest.mark.slow,
     ),
     typed(
         "F",
@@ -154,6 +161,7 @@ TYPED = [
         "a b",
         lambda t: stats.johnsonsb(*t),
         [0.5, 1.2],
+        marks=pytest.mark.slow,
     ),
     typed(
         "normal inverse Gaussian",

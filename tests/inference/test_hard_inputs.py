@@ -195,6 +195,14 @@ def test_zero_inflated_counts():
     assert inflated.interval() == pytest.approx(truncated.interval())
 
 
+def test_a_parameter_whose_square_is_under_a_logarithm():
+    y = np.array([-1.0, -2, -4, -3])
+    with pytest.warns(FitWarning):
+        curved = infer("-log(theta^2)/2 - (y - theta)^2/(2*theta^2)", y)
+    assert curved.estimate == pytest.approx(min(np.roots([1, y.mean(), -(y**2).mean()])))
+    assert infer("-log(theta^2)/2 - y^2/(2*theta^2)", y[:1]).interval()[0] > 0
+
+
 def test_a_misspelt_constant_of_a_formula():
     with pytest.raises(UsageError, match="dff"):
         infer("y ~ 1", {"y": X}, family="t", at={"dff": 4})
