@@ -49,7 +49,22 @@ def _power(base: Ball, exponent: Ball) -> Ball:
 
 
 def _polygamma(order: Ball, z: Ball) -> Ball:
+    if z < -1e4:  # FLINT would step up from there, one at a time
+        return NAN
     return z.digamma() if order == 0 else _real(acb(z).polygamma(acb(order)))
+
+
+def _hyp2f1(a: Ball, b: Ball, c: Ball, z: Ball) -> Ball:
+    if z > 1:
+        return NAN
+    # With a large c, FLINT's transformations cancel, while each term is at most |z| times the last.
+    term = total = arb(1)
+    for k in range(ctx.prec) if c > 100 + (abs(a) + 1) * (abs(b) + 1) and abs(z) < 1 else ():
+        term *= z * (a + k) * (b + k) / ((c + k) * (k + 1))
+        total += term
+        if (rest := abs(term) / (1 - abs(z))) < total.rad():
+            return total + arb(0, rest)
+    return z.hypgeom_2f1(a, b, c)
 
 
 def _normal_tail(z: Ball) -> Ball:
@@ -94,7 +109,7 @@ _FUNCTIONS: dict[Any, Callable[..., Ball]] = {
     special.softplus: lambda z: z.exp().log1p(),
     special.expit: lambda z: 1 / (1 + (-z).exp()),
     special.hyp1f1: lambda a, b, z: z.hypgeom_1f1(a, b),
-    special.hyp2f1: lambda a, b, c, z: NAN if z > 1 else z.hypgeom_2f1(a, b, c),
+    special.hyp2f1: _hyp2f1,
 }
 _CANCELLING = {sympy.besseli, sympy.besselk, sympy.lowergamma, sympy.uppergamma, sympy.expint, sympy.betainc}
 _CANCELLING |= {
@@ -131,6 +146,8 @@ def _with_guard_bits(function: Callable[..., Ball], args: Sequence[Ball]) -> Bal
     value = function(*args)
     wanted = min(ctx.prec, *(arg.rel_accuracy_bits() for arg in args)) - 24
     if wanted < 24 or (value.is_finite() and value.rel_accuracy_bits() >= wanted - 24):
+        return value
+    if not all(abs(arg) < 1e5 for arg in args):  # no precision within reach would help
         return value
     for factor in (2, 6, 24):
         with precision(min(ctx.prec * factor, ctx.prec + 4096)):

@@ -86,8 +86,9 @@ def crossings(function: Function, points: Iterable[float]) -> Iterator[Crossing]
 
 
 def _towards_edge(function: Function, inside: Ball, outside: Ball, sign: int) -> tuple[Ball, Ball] | None:
-    if min(abs(inside), abs(outside)) < 1e-99 or max(abs(inside), abs(outside)) > 1e14:
-        return None  # the grid has already been as near as is useful
+    near, far = sorted([abs(inside), abs(outside)])
+    if near < 1e-99 or (far > 1e3 and far > 3 * near):
+        return None  # out here, NaN marks the end of what can be computed
     for _ in range(_EDGE_STEPS):
         middle = _middle(inside, outside)
         found = _sign(function(middle))
