@@ -34,7 +34,7 @@ def location(fitted: Fitted, points: np.ndarray) -> np.ndarray:
     for node, weight in zip(NODES, WEIGHTS, strict=True):
         u, slope = _invert(fitted, node * target, u)
         gradient = fitted.likelihood.surface(u).gradient
-        total -= weight / node * _solve(slope.transpose(0, 2, 1), gradient)
+        total -= weight / node * solve_each(slope.transpose(0, 2, 1), gradient)
     arrived = mode.distances(_invert(fitted, target, u)[0] - points + mode.point) < 1e-8
     return np.where(arrived[:, None], total @ tangent.slope @ mode.covariance, np.nan)
 
@@ -59,7 +59,8 @@ def _scalar_slope(fitted: Fitted, points: np.ndarray) -> np.ndarray:
     return np.where(mode.distances(points)[:, None] < 1e-15, 1, ratio)
 
 
-def _solve(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+def solve_each(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """NaN where a matrix is singular."""
     singular = np.linalg.slogdet(matrices)[0] == 0
     return np.linalg.solve(np.where(singular[:, None, None], np.nan, matrices), vectors[:, :, None])[:, :, 0]
 
@@ -68,7 +69,7 @@ def _invert(fitted: Fitted, target: np.ndarray, u: np.ndarray) -> tuple[np.ndarr
     """Where φ takes the target values, by Newton's method from u; and ∂φ/∂u there."""
     for _ in range(30):
         phi, slope = fitted.tangent.phi(u)
-        step = _solve(slope, target - phi)
+        step = solve_each(slope, target - phi)
         lengths = fitted.mode.distances(fitted.mode.point + step)
         u = u + step / np.sqrt(np.maximum(lengths, 1))[:, None]
         if not (lengths > 1e-24).any():

@@ -12,6 +12,8 @@ from symasym.inference.start import GRID, StartSearch
 
 RADII = 1.5 * 1.25 ** np.arange(36)
 """Where each ray from the maximum is examined, in standard errors."""
+MOST_ROUNDING = 0.1
+"""Where the log-likelihood has a larger rounding error, an apparent mode is noise."""
 SEARCH_CELLS = 200_000
 """The search for other modes has fewer rays once rows × parameters × rays would pass this."""
 
@@ -90,8 +92,10 @@ class _Found:
             one = ascent.only(int(index))
             if self._is_known(one.surface)[0]:
                 continue
+            rounding = self.likelihood.rounding(one.surface.point)
+            one.converged &= rounding < MOST_ROUNDING
             if not is_regular(self.likelihood, one):
-                one.surface.value -= 100 * self.likelihood.rounding(one.surface.point)
+                one.surface.value -= 100 * rounding
                 self.failures.append(one)
                 continue
             mode = Mode(one.surface.point[0], one.surface.value[0], one.surface.information[0])

@@ -17,7 +17,7 @@ NEAR = 1e-6
 ROUNDING = 1e-4
 """A smaller gain than this may be lost in the rounding of the value, so it is not asked for."""
 HUGE = 1e10
-"""Beyond a value of this size, the three thresholds above are relative to it."""
+"""For a value this far below 0, the three thresholds above are relative to it."""
 SMALLEST_EIGENVALUE = 1e-13
 LONGEST_LOG_STEP = 4
 
@@ -90,7 +90,7 @@ def maximise(
     for _ in range(iterations):
         if len(moved):
             direction, latest, concave = _newton_step(here)
-            latest /= 1 + np.abs(here.value) / HUGE
+            latest /= 1 + np.maximum(-here.value / HUGE, 0)
             change = here.displacement(direction)
             if logarithms is not None and len(logarithms):
                 longest = np.abs(change[:, logarithms]).max(axis=1, keepdims=True, initial=LONGEST_LOG_STEP)
@@ -105,7 +105,7 @@ def maximise(
         if not len(members):
             break
         trial = objective(best.point[members] + length[members, None] * step[members], members)
-        gain = (trial.value - best.value[members]) / (1 + np.abs(trial.value) / HUGE)
+        gain = (trial.value - best.value[members]) / (1 + np.maximum(-trial.value / HUGE, 0))
         better = trial.usable() & ((gain > 0) | ((decrement[members] < ROUNDING) & (gain > -ROUNDING)))
         moved = members[better]
         here = trial if len(moved) == len(members) else trial.take(better)

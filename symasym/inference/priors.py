@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from symasym.errors import UsageError
-from symasym.inference.location import location_jacobian
+from symasym.inference.location import location_jacobian, solve_each
 from symasym.inference.profile import Constrained, bordered
 from symasym.inference.significance import Departure, Significance
 
@@ -58,7 +58,7 @@ def _location(significance: Significance, fits: Constrained) -> np.ndarray:
     standardise = np.linalg.cholesky(fitted.mode.information).T @ np.linalg.inv(fitted.tangent.slope)
     slope = standardise @ fitted.tangent.phi(fits.point)[1]
     beta = np.linalg.cholesky(fitted.mode.information).T @ location_jacobian(fitted, fits.point)
-    by_beta = np.linalg.solve(beta.transpose(0, 2, 1), fits.normal[:, :, None])[:, :, 0]
+    by_beta = solve_each(beta.transpose(0, 2, 1), fits.normal)
     log_det_phi = np.linalg.slogdet(bordered(slope.transpose(0, 2, 1) @ slope, fits.normal, fits.normal))[1]
     value = significance.log_det_nuisance(fits) - log_det_phi / 2 - np.log(np.linalg.norm(by_beta, axis=1))
     return value - significance.log_det_information / 2

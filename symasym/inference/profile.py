@@ -37,6 +37,12 @@ class Constrained(Batch):
     outside: np.ndarray
     """Whether the fit failed because ψ is beyond the model's range."""
 
+    @classmethod
+    def missing(cls, psi: np.ndarray, size: int) -> "Constrained":
+        scalar, vector = np.full(len(psi), np.nan), np.full((len(psi), size), np.nan)
+        matrix, no = np.full((len(psi), size, size), np.nan), np.zeros(len(psi), bool)
+        return cls(psi.copy(), vector, scalar, scalar.copy(), vector.copy(), matrix, no, no.copy())
+
 
 def bordered(matrix: np.ndarray, column: np.ndarray, row: np.ndarray) -> np.ndarray:
     size = matrix.shape[-1]
@@ -64,9 +70,7 @@ class Branch:
 
     def fit(self, psi: np.ndarray, tolerance: float = CONVERGED) -> Constrained:
         """Each fit starts from the nearest one known, in stages if that is far or if it fails."""
-        count, size = len(psi), len(self.normal)
-        blank = (np.full((count, *shape), np.nan) for shape in [(size,), (), (), (size,), (size, size)])
-        result = Constrained(psi, *blank, np.zeros(count, bool), np.zeros(count, bool))
+        count, result = len(psi), Constrained.missing(psi, len(self.normal))
         pending, caution = np.arange(count), np.ones(count)
         for _ in range(MOST_STAGES):
             for side, (wall, outside) in self._walls.items():

@@ -203,6 +203,13 @@ def test_a_parameter_whose_square_is_under_a_logarithm():
     assert infer("-log(theta^2)/2 - y^2/(2*theta^2)", y[:1]).interval()[0] > 0
 
 
+def test_rounding_at_a_huge_shape_is_not_a_mode():
+    y = stats.f.rvs(2.5, 9, size=40, random_state=1)
+    density = "theta^(theta/2)*y^(theta/2 - 1)/((9 + theta*y)^((theta + 9)/2)*beta(theta/2, 9/2))"
+    expected = stats.f.fit(y, fdfd=9, floc=0, fscale=1)[0]
+    assert infer({"density": density}, y).estimate == pytest.approx(expected, abs=1e-3)
+
+
 def test_a_misspelt_constant_of_a_formula():
     with pytest.raises(UsageError, match="dff"):
         infer("y ~ 1", {"y": X}, family="t", at={"dff": 4})
