@@ -51,7 +51,7 @@ def _stable(node: Expr) -> Expr:
 
 
 def with_paired_logarithms(terms: list[Expr], theta: Symbol) -> list[Expr]:
-    """θ log u − θ log(u + d) cancels for large u, and becomes −θ log(1 + d/u). Terms free of θ are dropped."""
+    """θ log(yᵏ + d) − θk log y cancels for large y, and becomes θ log(1 + d/yᵏ), less terms free of θ."""
     weights: dict[Expr, Expr] = defaultdict(lambda: S.Zero)
     others = []
     for term in terms:
@@ -61,8 +61,22 @@ def with_paired_logarithms(terms: list[Expr], theta: Symbol) -> list[Expr]:
         else:
             others.append(term)
     for small, large in permutations(weights, 2):
-        u, d = small.args[0], sympy.expand(large.args[0] - small.args[0])
-        if d.is_positive and not sympy.expand(weights[small] + weights[large]).has(theta):
-            others.append(-weights[small] * log(1 + d / u))
-            weights[small] = weights[large] = S.Zero
+        d, u = large.args[0].as_coeff_Add()
+        base, exponent = (u, S.One) if u == small.args[0] else u.as_base_exp()
+        if d > 0 and base == small.args[0]:
+            weight = weights[large]
+            if not sympy.expand(weights[small] + exponent * weight).has(theta):
+                others.append(weight * log(1 + d / u))
+                weights[small] = weights[large] = S.Zero
     return [term for term in (*others, *(key * weight for key, weight in weights.items())) if term != 0]
+
+
+def without_high_powers(expr: Expr, positive: Symbol) -> Expr:
+    """log(u/y³) becomes log u − 3 log y, since the power may leave the range of a double."""
+
+    def split(call: Expr) -> Expr:
+        rest, own = call.args[0].as_independent(positive, as_Add=False)
+        base, exponent = own.as_base_exp()
+        return log(rest) + exponent * log(base) if base == positive and abs(exponent) not in (0, 1) else call
+
+    return expr.replace(lambda node: isinstance(node, log), split)

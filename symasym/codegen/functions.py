@@ -50,6 +50,8 @@ def log(x: Node) -> Node:
     graph, (factor, rest) = x.graph, x.split()
     if rest.is_call_of("exp") and factor > 0:
         return rest.args[0] + log(graph.number(factor))
+    if rest.is_call_of("ndtr") and factor > 0:
+        return log_ndtr(rest.args[0]) + log(graph.number(factor))
     if rest.is_call_of("expm1") and abs(factor) == 1:
         z = rest.args[0]
         below = -abs(z)

@@ -8,11 +8,11 @@ import sympy
 from sympy import Add, Dummy, Expr, S, Symbol
 
 from symasym.algebra.exact import ExactField
-from symasym.algebra.special import log_besseli, log_besselk, log_Phi, softplus
+from symasym.algebra.special import log_besseli, log_besselk
 from symasym.algebra.taylor import derivative_table
 from symasym.codegen import control
 from symasym.codegen.asymptotic import with_hankel_series, with_stirling_series
-from symasym.codegen.care import careful, with_paired_logarithms
+from symasym.codegen.care import careful, with_paired_logarithms, without_high_powers
 from symasym.codegen.estimate import estimate_routine
 from symasym.codegen.functions import is_finite
 from symasym.codegen.graph import Graph, Node, Routine
@@ -24,7 +24,6 @@ from symasym.models.model import ORDER, Model
 
 Table = Callable[[int, int], Node]
 
-_LOGARITHMS = (sympy.log, sympy.loggamma, softplus, log_Phi, log_besseli, log_besselk)
 _THETA, _Y, _THETA_UNIT, _Y_UNIT, _H, _K = (Dummy(name) for name in ("theta", "y", "a", "b", "h", "k"))
 
 
@@ -38,6 +37,13 @@ def _terms(expr: Expr, theta: Symbol) -> Iterator[Expr]:
             yield term
 
 
+def _has_absolute_error(factor: Expr, value: Node) -> bool:
+    """Whether this is the logarithm of a rounded number, whose error does not shrink with its value."""
+    call = value.split()[1]
+    is_relative = call.is_call_of("log1p") or (call.is_call_of("log") and call.args[0].op == "name")
+    return isinstance(factor, sympy.log | sympy.loggamma | log_besseli | log_besselk) and not is_relative
+
+
 class Likelihood:
     """What the routines of one model share. `estimate` is θ̂ in closed form, if it has one."""
 
@@ -48,10 +54,14 @@ class Likelihood:
         self.variable, (self.parameter,) = model.variable, model.parameters
         self.y_name, self.theta_name = arguments
         self.names_n = model.log_density.has(ORDER)
-        whole = careful(model.fixed_log_density)
-        self.terms = with_paired_logarithms(list(_terms(whole, self.parameter)), self.parameter)
-        self.start = model.fix(model.start[self.parameter]) if self.parameter in model.start else None
         self.ranges = {symbol: self._range(symbol) for symbol in (self.variable, self.parameter)}
+        whole = careful(model.fixed_log_density)
+        if self.ranges[self.variable][0].is_nonnegative:
+            whole = without_high_powers(whole, self.variable)
+        self.terms = with_paired_logarithms(list(_terms(whole, self.parameter)), self.parameter)
+        if not all(whole.has(part) for part in Add(*self.terms).atoms(sympy.log)):
+            estimate = None  # its closed form has the same cancellation as the logarithms that were paired
+        self.start = model.fix(model.start[self.parameter]) if self.parameter in model.start else None
 
         given = [model.fix(end) for ends in model.range.values() for end in ends]
         used = whole.free_symbols.union(
@@ -230,7 +240,7 @@ class Scope:
                     value = (
                         size(factor) if isinstance(factor, sympy.Piecewise) else self.value(factor, theta, y)
                     )
-                    product *= abs(value) + 1 if isinstance(factor, _LOGARITHMS) else value
+                    product *= abs(value) + 1 if _has_absolute_error(factor, value) else value
                 total += abs(product)
             return total
 

@@ -56,7 +56,7 @@ PRIMITIVES: dict[str, Spelling] = {
     "ndtr": Spelling("special.ndtr({0})", "mp.ncdf({0})", "_ndtr({0})", "sf_ndtr({0})"),
     "log_ndtr": _special(
         "log_ndtr({0})",
-        "(mp.log1p(-mp.erfc(({0}) / mp.sqrt(2)) / 2) if ({0}) > 0 else mp.log(mp.ncdf({0})))",
+        "mp.log(mp.ncdf({0}))",
         "sf_log_ndtr({0})",
     ),
     "ndtri": _special("ndtri({0})", "(mp.sqrt(2) * mp.erfinv(2 * ({0}) - 1))", "sf_ndtri({0})"),

@@ -135,7 +135,11 @@ class Scalar:
                 graph.call(self._corrected, y, at, *solved, root_n, *scope.constants)[0]
                 for at in (theta, other)
             )
-            return [here - z, (there - here) / (other - theta), length]
+            # Far out on a likelihood that levels off, rounding could make a limit where there is none.
+            size = scope.magnitude(theta, y)
+            is_noise = (size > 1000 * fit.rounding()) & (size * control.precision(graph, Fraction(2, 3)) > 1)
+            value, slope = here - z, (there - here) / (other - theta)
+            return [select(is_noise, graph.nan, value), select(is_noise, graph.nan, slope), length]
 
         equation = self.likelihood.routine(
             "excess", (theta_name, *fixed), excess, "r* - z, its slope, and a scale of theta."

@@ -63,7 +63,10 @@ def hard_points(model, functions):
                 np.nanargmin(np.abs(r - goal)) for goal in (-21, -12, -5, 5, 12, 21) if np.isfinite(r).any()
             }
             points += [(along[0][k], along[1][k]) for k in sorted(places)]
-    return np.array(points).reshape(-1, 2).T, ys, keywords
+    # The manual's limit: a double cannot hold an estimate that is very close to an end other than 0.
+    estimates = functions.mle([point[0] for point in points], **keywords)
+    is_held = [not any(end and abs(at - end) < 1e-6 for end in theta_range) for at in estimates]
+    return np.array(points).reshape(-1, 2)[is_held].T, ys, keywords
 
 
 def errors(model, targets, degree=4, form="exponential", names=(*PROBABILITIES, *OTHERS)):

@@ -112,6 +112,30 @@ def test_no_interior_estimate_gives_nan_and_no_limit_gives_the_end():
     assert f.cdf(2.0, high) == pytest.approx(0.025, rel=1e-9)
 
 
+def test_a_likelihood_that_levels_off_has_no_upper_limit():
+    snedecor = (
+        "loggamma((theta + 5)/2) - loggamma(theta/2) + theta/2*log(theta*y) - (theta + 5)/2*log(5 + theta*y)"
+    )
+    assert symasym.derive(snedecor, at={"y": "1/2"}).compile().interval(0.5)[1] == math.inf
+    degrees = compiled("t", parameters="df")
+    assert np.isnan(degrees.mle(0.037))
+    assert degrees.r(3.0, 1e100) == pytest.approx(degrees.r(3.0, 1e12), abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("model", "y"),
+    [
+        ("log(theta) + theta*log(y)", 1 - 1e-12),
+        ("log(theta) + theta*log(y) - theta/3*log(1 + y^3)", 1e6),
+        ("log(sqrt(theta/y^3)) - theta/(2*y)", 1e107),
+    ],
+)
+def test_a_huge_estimate(model, y):
+    f, exact = compiled(model), compiled(model, "mpmath")
+    theta = float(exact.mle(y)) * np.array([0.2, 0.9, 1.001, 3])
+    assert f.rstar(y, theta) == pytest.approx(exact.rstar(y, theta).astype(float), abs=1e-10)
+
+
 def test_a_huge_coefficient_in_c():
     f = compiled("-10^25*(y - theta)^2/2", "c")
     assert f.r(1e-12, 0.0) == pytest.approx(math.sqrt(10), rel=1e-14)

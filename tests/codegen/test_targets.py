@@ -52,17 +52,8 @@ def test_doubles_agree_with_mpmath_at_degree_8(family):
 @pytest.mark.parametrize("model", [["gamma", "--degree", "6"], ["weibull_min"], []])
 def test_python_passes_ruff(model, target, tmp_path):
     assert main(["export", *model, "--target", target, "--out", str(tmp_path / "model.py")]) == 0
-    run(
-        sys.executable,
-        "-m",
-        "ruff",
-        "check",
-        "--output-format=concise",
-        "--config",
-        RUFF_SETTINGS,
-        "model.py",
-        cwd=tmp_path,
-    )
+    for settings in ("--isolated", f"--config={RUFF_SETTINGS}"):
+        run(sys.executable, "-m", "ruff", "check", "--output-format=concise", settings, ".", cwd=tmp_path)
 
 
 def test_the_numpy_module_stands_alone(tmp_path):

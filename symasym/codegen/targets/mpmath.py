@@ -5,6 +5,8 @@ from fractions import Fraction
 from symasym.codegen.graph import Node
 from symasym.codegen.printer import ATOM, Printer, Text
 
+_IN_TEMPLATE = {"power_sum": "_power_sum({0}, {1})", "log_ndtr": "_log_ndtr({0})"}
+
 
 class MpmathPrinter(Printer):
     target = "mpmath"
@@ -16,7 +18,7 @@ class MpmathPrinter(Printer):
 
     def spelling(self, name: str) -> str:
         found = super().spelling(name)
-        return "_power_sum({0}, {1})" if name == "power_sum" else found
+        return _IN_TEMPLATE.get(name, found)
 
     def expression(self, node: Node) -> Text:
         if node.op == "div":
