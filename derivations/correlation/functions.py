@@ -546,7 +546,7 @@ def _close(y, theta, estimate, deviance, r, q, adjustment):
     t39 = offset * B
     t40 = t39 + 1.0
     t41 = np.where(abs(t39) > 0.0, np.log1p(t39) / t39, t40)
-    t42 = 8.5 * (abs(np.log1p(-t1)) + 1.0) + 4.5 * (abs(np.log(-t3)) + 1.0)
+    t42 = 8.5 * abs(np.log1p(-t1)) + 4.5 * (abs(np.log(-t3)) + 1.0)
     t43 = t42 + (abs(np.log(t5)) + 1.0) + 0.01 + 0.0625 * (t17 * abs(estimate))
     t44 = offset * (t12 * offset)
     t45 = abs(-deviance - 2.0 * (t35 * t44)) < 1.4210854715202004e-14 * t43
@@ -595,8 +595,8 @@ def _roots(y, theta, estimate):
     t30 = 8.5 * (theta / t24) + 0.013157894736842105 * t29
     q = (8.5 * t17 + 0.013157894736842105 * t18 - t30) * (t22 / t21)
     adjustment = np.log(q / r) / r
-    t31 = 8.5 * (abs(t3) + 1.0) + 4.5 * (abs(t5) + 1.0)
-    t32 = t31 + (abs(t8) + 1.0) + 0.01 + 0.0625 * (t22 * abs(estimate))
+    t31 = 8.5 * abs(t3) + 4.5 * (abs(t5) + 1.0) + (abs(t8) + 1.0)
+    t32 = t31 + 0.01 + 0.0625 * (t22 * abs(estimate))
     close = 8.0 * (t28 * (t28 * t28)) < 9.587861332897715e-11 * (t32 * t32)
     t33, t34, t35 = (
         _patch(_close, close | (deviance >= np.inf), [r, q, adjustment], [y, theta, estimate,
@@ -673,12 +673,22 @@ def _excess(theta, y, z, root_n, estimate):
     t10 = 2.25 * t7 + 0.5 * (0.0014097744360902255 * t8 + t9)
     t11 = np.sqrt(-2.0 * (4.25 * (y * (y / t2 / t2)) + t10))
     t12 = theta - estimate
-    length = np.minimum(1.0 / (root_n * t11) + abs(t12), np.minimum(theta + 1.0, 1.0 - theta))
-    t13 = np.maximum(6.0554544523933395e-06 * length, 4.440892098500626e-16 * abs(theta))
-    t14 = np.where(t12 > 0.0, theta - t13, theta + t13)
-    t15, _ = _corrected(y, theta, estimate, root_n)
-    t16, _ = _corrected(y, t14, estimate, root_n)
-    return t15 - z, (t16 - t15) / (t14 - theta), length
+    t13 = theta + 1.0
+    t14 = 1.0 - theta
+    length = np.minimum(1.0 / (root_n * t11) + abs(t12), np.minimum(t13, t14))
+    t15 = np.maximum(6.0554544523933395e-06 * length, 4.440892098500626e-16 * abs(theta))
+    t16 = np.where(t12 > 0.0, theta - t15, theta + t15)
+    t17, _ = _corrected(y, theta, estimate, root_n)
+    t18, _ = _corrected(y, t16, estimate, root_n)
+    t19 = theta * y
+    t20 = 8.5 * abs(np.log1p(-t19)) + 4.5 * (abs(np.log(t13 * t14)) + 1.0)
+    t21 = special.hyp2f1(0.5, 0.5, 9.5, 0.5 * t19 + 0.5)
+    t22 = t20 + (abs(np.log(t21)) + 1.0)
+    t23 = 8.5 * abs(np.log1p(-t1)) + 4.5 * (abs(np.log(-t3)) + 1.0)
+    t24 = t23 + (abs(np.log(t5)) + 1.0) + 0.01 + 0.0625 * (t11 * abs(estimate))
+    t25 = (1000.0 * t24 < t22) & (3.6668528625010315e-11 * t22 > 1.0)
+    t26 = np.where(t25, np.nan, (t18 - t17) / (t16 - theta))
+    return np.where(t25, np.nan, t17 - z), t26, length
 
 
 def _excess_step(x, below, above, last_real, moved, reach, steps_left, last_value, low_end,
@@ -880,7 +890,7 @@ def _flat_prior_close(y, theta, estimate, deviance, plain):
     B = (t30 + 0.005557129214311027 * t33) / t16
     t34 = offset * ((t31 + 0.005557129214311027 * t32) / t12)
     t35 = t17 * ((0.5 * t34 + 1.0) / (offset * B + 1.0))
-    t36 = 8.5 * (abs(np.log1p(-t1)) + 1.0) + 4.5 * (abs(np.log(-t3)) + 1.0)
+    t36 = 8.5 * abs(np.log1p(-t1)) + 4.5 * (abs(np.log(-t3)) + 1.0)
     t37 = t36 + (abs(np.log(t5)) + 1.0) + 0.01 + 0.0625 * (t17 * abs(estimate))
     t38 = offset * (t12 * offset)
     t39 = offset * ((t29 + 0.0002606853595127058 * t32) / t12)
@@ -926,8 +936,8 @@ def _flat_prior(y, theta, estimate):
     t32 = (8.5 * (y / t23) + t30) / (8.5 * t17 + 0.013157894736842105 * t18 - t31)
     t33 = (t20 - 8.5 * (-1.0 / t2 - y * (t17 / t2))) / t21
     t34 = t32 * t33
-    t35 = 8.5 * (abs(t3) + 1.0) + 4.5 * (abs(t5) + 1.0)
-    t36 = t35 + (abs(t8) + 1.0) + 0.01 + 0.0625 * (t21 * abs(estimate))
+    t35 = 8.5 * abs(t3) + 4.5 * (abs(t5) + 1.0) + (abs(t8) + 1.0)
+    t36 = t35 + 0.01 + 0.0625 * (t21 * abs(estimate))
     t37 = 8.0 * (t28 * (t28 * t28)) < 9.587861332897715e-11 * (t36 * t36)
     t38 = _patch(_flat_prior_close, t37, [t34], [y, theta, estimate, deviance, t34])
     t39 = (y > -1.0) & (y < 1.0) & (estimate > -1.0) & (estimate < 1.0)

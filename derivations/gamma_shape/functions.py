@@ -218,11 +218,10 @@ def _mle(y, n):
     estimate = _estimate(y)
     t1 = np.where(estimate > -1000.0, estimate, np.nan)
     t2 = estimate * (estimate * special.zeta(2.0, t1))
-    t3 = abs((estimate - 1.0) * (abs(np.log(y)) + 1.0))
-    t4 = abs(special.gammaln(estimate)) + 1.0 + t3 + 0.01
-    t5 = 5.684341886080802e-14 * (0.0625 * np.sqrt(t2) + t4)
-    t6 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
-    return np.where(t6 & (t5 < t2) & (root_n > 0.0), estimate, np.nan)
+    t3 = abs(special.gammaln(estimate)) + 1.0 + abs((estimate - 1.0) * np.log(y))
+    t4 = 5.684341886080802e-14 * (0.0625 * np.sqrt(t2) + (t3 + 0.01))
+    t5 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
+    return np.where(t5 & (t4 < t2) & (root_n > 0.0), estimate, np.nan)
 
 
 def _exponential_invariants(y, estimate):
@@ -241,12 +240,11 @@ def _invariants(y, n):
     t1, t2, _ = _exponential_invariants(y, estimate)
     t3 = np.where(estimate > -1000.0, estimate, np.nan)
     t4 = estimate * (estimate * special.zeta(2.0, t3))
-    t5 = abs((estimate - 1.0) * (abs(np.log(y)) + 1.0))
-    t6 = abs(special.gammaln(estimate)) + 1.0 + t5 + 0.01
-    t7 = 5.684341886080802e-14 * (0.0625 * np.sqrt(t4) + t6)
-    t8 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
-    t9 = t8 & (t7 < t4) & (root_n > 0.0)
-    return np.where(t9, t1, np.nan), np.where(t9, t2, np.nan), np.where(t9, 0.0, np.nan)
+    t5 = abs(special.gammaln(estimate)) + 1.0 + abs((estimate - 1.0) * np.log(y))
+    t6 = 5.684341886080802e-14 * (0.0625 * np.sqrt(t4) + (t5 + 0.01))
+    t7 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
+    t8 = t7 & (t6 < t4) & (root_n > 0.0)
+    return np.where(t8, t1, np.nan), np.where(t8, t2, np.nan), np.where(t8, 0.0, np.nan)
 
 
 def _array(y, n):
@@ -258,24 +256,23 @@ def _array(y, n):
     t5 = t2 * (t3 * t3)
     t6 = np.where(estimate > -1000.0, estimate, np.nan)
     t7 = estimate * (estimate * special.zeta(2.0, t6))
-    t8 = abs((estimate - 1.0) * (abs(np.log(y)) + 1.0))
-    t9 = abs(special.gammaln(estimate)) + 1.0 + t8 + 0.01
-    t10 = 5.684341886080802e-14 * (0.0625 * np.sqrt(t7) + t9)
-    t11 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
-    t12 = t11 & (t10 < t7) & (root_n > 0.0)
-    t13 = t4 * t4
-    t14 = 0.125 * t5 - 0.20833333333333334 * t13 - 0.9189385332046728
-    t15 = np.where(t12, t14, np.nan)
-    t16 = np.where(t12, -0.5 * t4, np.nan)
-    t17 = np.where(t12, t13 + (-0.5 * t5 - 1.0), np.nan)
-    t18 = np.where(t12, t4, np.nan)
-    t19 = np.where(t12, t5 - 3.0 * t13, np.nan)
-    t20 = np.where(t12, 0.0, np.nan)
-    t21 = np.where(t12, 1.0, np.nan)
-    t22 = np.where(t12, -1.0, np.nan)
-    t23 = np.where(t12, -t4, np.nan)
-    t24 = np.where(t12, -t5, np.nan)
-    return t15, t16, t17, t18, t19, t20, t21, t20, t20, t22, t20, t20, t23, t20, t24
+    t8 = abs(special.gammaln(estimate)) + 1.0 + abs((estimate - 1.0) * np.log(y))
+    t9 = 5.684341886080802e-14 * (0.0625 * np.sqrt(t7) + (t8 + 0.01))
+    t10 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
+    t11 = t10 & (t9 < t7) & (root_n > 0.0)
+    t12 = t4 * t4
+    t13 = 0.125 * t5 - 0.20833333333333334 * t12 - 0.9189385332046728
+    t14 = np.where(t11, t13, np.nan)
+    t15 = np.where(t11, -0.5 * t4, np.nan)
+    t16 = np.where(t11, t12 + (-0.5 * t5 - 1.0), np.nan)
+    t17 = np.where(t11, t4, np.nan)
+    t18 = np.where(t11, t5 - 3.0 * t12, np.nan)
+    t19 = np.where(t11, 0.0, np.nan)
+    t20 = np.where(t11, 1.0, np.nan)
+    t21 = np.where(t11, -1.0, np.nan)
+    t22 = np.where(t11, -t4, np.nan)
+    t23 = np.where(t11, -t5, np.nan)
+    return t14, t15, t16, t17, t18, t19, t20, t19, t19, t21, t19, t19, t22, t19, t23
 
 
 def _curvatures(y, theta, unit):
@@ -304,46 +301,44 @@ def _close(y, theta, estimate, deviance, r, q, adjustment):
     t15 = np.sqrt(t14)
     t16 = t3 * offset
     t17 = np.where(abs(t13) > 0.0, -np.log1p(-t13) / t13, t14)
-    t18 = abs((estimate - 1.0) * (abs(np.log(y)) + 1.0))
-    t19 = abs(special.gammaln(estimate)) + 1.0 + t18 + 0.01
-    t20 = 0.0625 * t3 + t19
-    t21 = offset * (t2 * offset)
-    t22 = abs(t14 * t21 - deviance) < 1.4210854715202004e-14 * t20
-    t23 = 64000000.0 * (t21 * (t21 * t21)) < 9.587861332897715e-11 * (t20 * t20)
-    trusted = t22 | t23
-    t24 = (
+    t18 = abs(special.gammaln(estimate)) + 1.0 + abs((estimate - 1.0) * np.log(y))
+    t19 = 0.0625 * t3 + (t18 + 0.01)
+    t20 = offset * (t2 * offset)
+    t21 = abs(t14 * t20 - deviance) < 1.4210854715202004e-14 * t19
+    t22 = 64000000.0 * (t20 * (t20 * t20)) < 9.587861332897715e-11 * (t19 * t19)
+    trusted = t21 | t22
+    t23 = (
         np.where(trusted, -0.5 * (t12 * t17 / (t3 * t15)), np.where(deviance < np.inf, adjustment,
         0.0))
     )
-    return np.where(trusted, -t15 * t16, r), np.where(trusted, -t16, q), t24
+    return np.where(trusted, -t15 * t16, r), np.where(trusted, -t16, q), t23
 
 
 def _roots(y, theta, estimate):
     """For n = 1: r, q, log(q/r)/r, and whether the estimate rises (1) or falls (-1) with y."""
     t1 = special.gammaln(estimate)
-    t2 = estimate - 1.0
-    t3 = np.log(y)
+    t2 = np.log(y)
+    t3 = (estimate - 1.0) * t2
     t4 = np.where(estimate > -1000.0, estimate, np.nan)
     t5 = estimate * (estimate * special.zeta(2.0, t4))
     t6 = np.sqrt(t5)
-    t7 = -(t3 * (theta - 1.0) - special.gammaln(theta))
-    t8 = t2 * t3 - t1 + t7
+    t7 = -(t2 * (theta - 1.0) - special.gammaln(theta))
+    t8 = t3 - t1 + t7
     deviance = 2.0 * t8
     t9 = theta - estimate
     r = np.copysign(np.sqrt(deviance), -t9)
     t10 = t9 * (t6 / estimate)
     adjustment = np.log(-t10 / r) / r
-    t11 = abs(t1) + 1.0 + abs(t2 * (abs(t3) + 1.0)) + 0.01
-    t12 = 0.0625 * t6 + t11
-    close = 8.0 * (t8 * (t8 * t8)) < 9.587861332897715e-11 * (t12 * t12)
-    t13, t14, t15 = (
+    t11 = 0.0625 * t6 + (abs(t1) + 1.0 + abs(t3) + 0.01)
+    close = 8.0 * (t8 * (t8 * t8)) < 9.587861332897715e-11 * (t11 * t11)
+    t12, t13, t14 = (
         _patch(_close, close | (deviance >= np.inf), [r, -t10, adjustment], [y, theta, estimate,
         deviance, r, -t10, adjustment])
     )
-    t16 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
-    valid = t16 & (theta > 0.0) & (theta < np.inf) & (5.684341886080802e-14 * t12 < t5)
-    t17 = np.where(valid, t13, np.nan)
-    return t17, t14, t15, 1.0
+    t15 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
+    valid = t15 & (theta > 0.0) & (theta < np.inf) & (5.684341886080802e-14 * t11 < t5)
+    t16 = np.where(valid, t12, np.nan)
+    return t16, t13, t14, 1.0
 
 
 def _r(y, theta, n):
@@ -403,17 +398,21 @@ def _logsf(y, theta, n):
 
 def _excess(theta, y, z, root_n, estimate):
     """r* - z, its slope, and a scale of theta."""
-    t1 = np.where(estimate > -1000.0, estimate, np.nan)
-    t2 = estimate * (estimate * special.zeta(2.0, t1))
-    t3 = theta - estimate
-    length = (
-        np.minimum(estimate / (root_n * np.sqrt(t2)) + abs(t3), np.minimum(theta, np.inf - theta))
-    )
-    t4 = np.maximum(6.0554544523933395e-06 * length, 4.440892098500626e-16 * abs(theta))
-    t5 = np.where(t3 > 0.0, theta - t4, theta + t4)
-    t6, _ = _corrected(y, theta, estimate, root_n)
-    t7, _ = _corrected(y, t5, estimate, root_n)
-    return t6 - z, (t7 - t6) / (t5 - theta), length
+    t1 = np.log(y)
+    t2 = np.where(estimate > -1000.0, estimate, np.nan)
+    t3 = estimate * (estimate * special.zeta(2.0, t2))
+    t4 = np.sqrt(t3)
+    t5 = theta - estimate
+    length = np.minimum(estimate / (root_n * t4) + abs(t5), np.minimum(theta, np.inf - theta))
+    t6 = np.maximum(6.0554544523933395e-06 * length, 4.440892098500626e-16 * abs(theta))
+    t7 = np.where(t5 > 0.0, theta - t6, theta + t6)
+    t8, _ = _corrected(y, theta, estimate, root_n)
+    t9, _ = _corrected(y, t7, estimate, root_n)
+    t10 = abs(special.gammaln(theta)) + 1.0 + abs(t1 * (theta - 1.0))
+    t11 = abs(special.gammaln(estimate)) + 1.0 + abs((estimate - 1.0) * t1)
+    t12 = (1000.0 * (0.0625 * t4 + (t11 + 0.01)) < t10) & (3.6668528625010315e-11 * t10 > 1.0)
+    t13 = np.where(t12, np.nan, (t9 - t8) / (t7 - theta))
+    return np.where(t12, np.nan, t8 - z), t13, length
 
 
 def _excess_step(x, below, above, last_real, moved, reach, steps_left, last_value, low_end,
@@ -453,17 +452,16 @@ def _limit(y, z, root_n, estimate):
     """The theta at which r* is z, or the end of the range if there is none."""
     t1 = np.where(estimate > -1000.0, estimate, np.nan)
     t2 = estimate * (estimate * special.zeta(2.0, t1))
-    t3 = abs((estimate - 1.0) * (abs(np.log(y)) + 1.0))
-    t4 = abs(special.gammaln(estimate)) + 1.0 + t3 + 0.01
-    t5 = 5.684341886080802e-14 * (0.0625 * np.sqrt(t2) + t4)
-    t6 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
-    t7 = np.where(t6 & (t5 < t2) & (abs(z) < np.inf), estimate, np.nan)
-    t8, _, _, _, _, _, t9, t10 = (
-        _iterate(_excess_step, [t7, 0.0, np.inf, 1.0, np.inf, 1.0, np.where(abs(t7) < np.inf, 237.0,
+    t3 = abs(special.gammaln(estimate)) + 1.0 + abs((estimate - 1.0) * np.log(y))
+    t4 = 5.684341886080802e-14 * (0.0625 * np.sqrt(t2) + (t3 + 0.01))
+    t5 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
+    t6 = np.where(t5 & (t4 < t2) & (abs(z) < np.inf), estimate, np.nan)
+    t7, _, _, _, _, _, t8, t9 = (
+        _iterate(_excess_step, [t6, 0.0, np.inf, 1.0, np.inf, 1.0, np.where(abs(t6) < np.inf, 237.0,
         0.0), np.nan], [0.0, np.inf, y, z, root_n, estimate])
     )
-    t11 = np.where(t10 > 0.0, np.inf, np.where(t10 < 0.0, 0.0, np.nan))
-    return np.where(t9 < 0.0, t8, t11)
+    t10 = np.where(t9 > 0.0, np.inf, np.where(t9 < 0.0, 0.0, np.nan))
+    return np.where(t8 < 0.0, t7, t10)
 
 
 def _interval(y, level, n):
@@ -484,7 +482,7 @@ def _coordinates(y, theta, y0, estimate):
     t5 = estimate / t4
     t6 = (theta - 1.0 - t1) / t5
     t7 = estimate * np.log(y) - estimate * special.psi(estimate)
-    t8 = abs(special.gammaln(estimate)) + 1.0 + abs(t1 * (abs(np.log(y0)) + 1.0))
+    t8 = abs(special.gammaln(estimate)) + 1.0 + abs(t1 * np.log(y0))
     t9 = 5.684341886080802e-14 * (0.0625 * t4 + (t8 + 0.01))
     t10 = (y0 > 0.0) & (y0 < np.inf) & (estimate > 0.0)
     t11 = t10 & (estimate < np.inf) & (y > 0.0) & (y < np.inf)
@@ -569,14 +567,13 @@ def _flat_prior_close(y, theta, estimate, deviance, plain):
     t12 = t8 + 0.055225455124693075 * t9 + 0.11290631331378352 * t10
     t13, _ = _curvatures(y, estimate + 0.953089922969332 * t4, estimate)
     t14 = offset * ((t12 + 0.005557129214311027 * t13) / t2)
-    t15 = abs((estimate - 1.0) * (abs(np.log(y)) + 1.0))
-    t16 = abs(special.gammaln(estimate)) + 1.0 + t15 + 0.01
-    t17 = 0.0625 * t3 + t16
-    t18 = offset * (t2 * offset)
-    t19 = offset * ((t11 + 0.0002606853595127058 * t13) / t2)
-    t20 = abs(t18 * (1.0 - t19) - deviance) < 1.4210854715202004e-14 * t17
-    t21 = 64000000.0 * (t18 * (t18 * t18)) < 9.587861332897715e-11 * (t17 * t17)
-    return np.where(t20 | t21, t3 / estimate * (1.0 - t14), plain)
+    t15 = abs(special.gammaln(estimate)) + 1.0 + abs((estimate - 1.0) * np.log(y))
+    t16 = 0.0625 * t3 + (t15 + 0.01)
+    t17 = offset * (t2 * offset)
+    t18 = offset * ((t11 + 0.0002606853595127058 * t13) / t2)
+    t19 = abs(t17 * (1.0 - t18) - deviance) < 1.4210854715202004e-14 * t16
+    t20 = 64000000.0 * (t17 * (t17 * t17)) < 9.587861332897715e-11 * (t16 * t16)
+    return np.where(t19 | t20, t3 / estimate * (1.0 - t14), plain)
 
 
 def _flat_prior(y, theta, estimate):
@@ -584,20 +581,20 @@ def _flat_prior(y, theta, estimate):
     t1 = special.gammaln(estimate)
     t2 = estimate - 1.0
     t3 = np.log(y)
-    t4 = np.where(estimate > -1000.0, estimate, np.nan)
-    t5 = estimate * (estimate * special.zeta(2.0, t4))
-    t6 = np.sqrt(t5)
-    t7 = theta - 1.0
-    t8 = t2 * t3 - t1 - (t3 * t7 - special.gammaln(theta))
-    deviance = 2.0 * t8
-    t9 = (theta * t3 - theta * special.psi(theta)) / (t2 - t7)
-    t10 = t9 * (estimate / t6) / theta
-    t11 = abs(t1) + 1.0 + abs(t2 * (abs(t3) + 1.0)) + 0.01
-    t12 = 0.0625 * t6 + t11
-    t13 = 8.0 * (t8 * (t8 * t8)) < 9.587861332897715e-11 * (t12 * t12)
-    t14 = _patch(_flat_prior_close, t13, [t10], [y, theta, estimate, deviance, t10])
+    t4 = t2 * t3
+    t5 = np.where(estimate > -1000.0, estimate, np.nan)
+    t6 = estimate * (estimate * special.zeta(2.0, t5))
+    t7 = np.sqrt(t6)
+    t8 = theta - 1.0
+    t9 = t4 - t1 - (t3 * t8 - special.gammaln(theta))
+    deviance = 2.0 * t9
+    t10 = (theta * t3 - theta * special.psi(theta)) / (t2 - t8)
+    t11 = t10 * (estimate / t7) / theta
+    t12 = 0.0625 * t7 + (abs(t1) + 1.0 + abs(t4) + 0.01)
+    t13 = 8.0 * (t9 * (t9 * t9)) < 9.587861332897715e-11 * (t12 * t12)
+    t14 = _patch(_flat_prior_close, t13, [t11], [y, theta, estimate, deviance, t11])
     t15 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
-    t16 = t15 & (theta > 0.0) & (theta < np.inf) & (5.684341886080802e-14 * t12 < t5)
+    t16 = t15 & (theta > 0.0) & (theta < np.inf) & (5.684341886080802e-14 * t12 < t6)
     return np.where(t16, t14, np.nan)
 
 
@@ -636,16 +633,15 @@ def _beta(y, theta, estimate):
     t2 = estimate * (estimate * special.zeta(2.0, t1))
     t3 = (theta - estimate) / estimate
     t4 = np.where(2.0 * abs(t3) < 1.0, np.log1p(t3), np.log(theta / estimate))
-    t5 = abs((estimate - 1.0) * (abs(np.log(y)) + 1.0))
-    t6 = abs(special.gammaln(estimate)) + 1.0 + t5 + 0.01
-    t7 = 5.684341886080802e-14 * (0.0625 * np.sqrt(t2) + t6)
-    t8 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
-    t9 = t8 & (theta > 0.0) & (theta < np.inf) & (t7 < t2)
-    length = np.where(t9, t4, np.nan)
-    t10 = _path(np.float64(0.5), y, length, estimate)
-    _, t11 = _iterate(_path_pair, [1.0, 0.7853981633974483 * t10], [1.0, y, length, estimate])
-    _, t12 = _iterate(_path_halve, [1.0, t11], [y, length, estimate])
-    return length * t12
+    t5 = abs(special.gammaln(estimate)) + 1.0 + abs((estimate - 1.0) * np.log(y))
+    t6 = 5.684341886080802e-14 * (0.0625 * np.sqrt(t2) + (t5 + 0.01))
+    t7 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
+    t8 = t7 & (theta > 0.0) & (theta < np.inf) & (t6 < t2)
+    length = np.where(t8, t4, np.nan)
+    t9 = _path(np.float64(0.5), y, length, estimate)
+    _, t10 = _iterate(_path_pair, [1.0, 0.7853981633974483 * t9], [1.0, y, length, estimate])
+    _, t11 = _iterate(_path_halve, [1.0, t10], [y, length, estimate])
+    return length * t11
 
 
 def _location(y, theta, n):

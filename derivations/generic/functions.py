@@ -399,16 +399,31 @@ def _logsf(x, t, alpha3, alpha4, gamma, n):
 
 def _excess(t, x, z, root_n, estimate, alpha3, alpha4, gamma, n):
     """r* - z, its slope, and a scale of theta."""
-    t1 = gamma * (x * x / n) - alpha4 * (estimate * estimate / n)
-    t2 = 0.25 * t1 - 0.5 * (alpha3 * (estimate / np.sqrt(n)))
-    t3 = t - estimate
-    t4 = 1.0 / (root_n * np.sqrt(-2.0 * (t2 - 0.5))) + abs(t3)
-    length = np.minimum(t4, np.minimum(np.inf + t, np.inf - t))
-    t5 = np.maximum(6.0554544523933395e-06 * length, 4.440892098500626e-16 * abs(t))
-    t6 = np.where(t3 > 0.0, t - t5, t + t5)
-    t7, _ = _corrected(x, t, estimate, root_n, alpha3, alpha4, gamma, n)
-    t8, _ = _corrected(x, t6, estimate, root_n, alpha3, alpha4, gamma, n)
-    return t7 - z, (t8 - t7) / (t6 - t), length
+    t1 = estimate * estimate
+    t2 = np.sqrt(n)
+    t3 = x * x
+    t4 = 0.25 * (gamma * (t3 / n) - alpha4 * (t1 / n))
+    t5 = -2.0 * (t4 - 0.5 * (alpha3 * (estimate / t2)) - 0.5)
+    t6 = np.sqrt(t5)
+    t7 = t - estimate
+    length = np.minimum(1.0 / (root_n * t6) + abs(t7), np.minimum(np.inf + t, np.inf - t))
+    t8 = np.maximum(6.0554544523933395e-06 * length, 4.440892098500626e-16 * abs(t))
+    t9 = np.where(t7 > 0.0, t - t8, t + t8)
+    t10, _ = _corrected(x, t, estimate, root_n, alpha3, alpha4, gamma, n)
+    t11, _ = _corrected(x, t9, estimate, root_n, alpha3, alpha4, gamma, n)
+    t12 = t * t
+    t13 = alpha3 / t2
+    t14 = 0.5 * t12 + abs(t * x) + 0.16666666666666666 * abs(t13 * (t * t12))
+    t15 = alpha4 / n
+    t16 = 0.041666666666666664 * abs(t15 * (t12 * t12))
+    t17 = gamma / n
+    t18 = t14 + t16 + 0.25 * abs(t3 * (t12 * t17))
+    t19 = 0.16666666666666666 * abs(estimate * t1 * t13)
+    t20 = 0.5 * t1 + abs(x * estimate) + t19 + 0.041666666666666664 * abs(t1 * t1 * t15)
+    t21 = t20 + 0.25 * abs(t3 * (t1 * t17)) + 0.01 + 0.0625 * (t6 * abs(estimate))
+    t22 = (1000.0 * t21 < t18) & (3.6668528625010315e-11 * t18 > 1.0)
+    t23 = np.where(t22, np.nan, (t11 - t10) / (t9 - t))
+    return np.where(t22, np.nan, t10 - z), t23, length
 
 
 def _excess_step(x, below, above, last_real, moved, reach, steps_left, last_value, low_end,

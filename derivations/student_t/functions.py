@@ -308,14 +308,20 @@ def _logsf(y, theta, nu, n):
 
 def _excess(theta, y, z, root_n, nu):
     """r* - z, its slope, and a scale of theta."""
-    t1 = theta - y
-    t2 = 1.0 / (root_n * np.sqrt((nu + 1.0) / nu)) + abs(t1)
-    length = np.minimum(t2, np.minimum(np.inf + theta, np.inf - theta))
+    t1 = nu + 1.0
+    t2 = theta - y
+    length = (
+        np.minimum(1.0 / (root_n * np.sqrt(t1 / nu)) + abs(t2), np.minimum(np.inf + theta, np.inf -
+        theta))
+    )
     t3 = np.maximum(6.0554544523933395e-06 * length, 4.440892098500626e-16 * abs(theta))
-    t4 = np.where(t1 > 0.0, theta - t3, theta + t3)
+    t4 = np.where(t2 > 0.0, theta - t3, theta + t3)
     t5, _ = _corrected(y, theta, root_n, nu)
     t6, _ = _corrected(y, t4, root_n, nu)
-    return t5 - z, (t6 - t5) / (t4 - theta), length
+    t7 = abs(t1 * np.log1p(t2 * t2 / nu))
+    t8 = (1000.0 * (0.5 * t1 + 0.01) < 0.5 * t7) & (1.8334264312505157e-11 * t7 > 1.0)
+    t9 = np.where(t8, np.nan, (t6 - t5) / (t4 - theta))
+    return np.where(t8, np.nan, t5 - z), t9, length
 
 
 def _search(low, high, reach):

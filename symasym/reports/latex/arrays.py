@@ -11,7 +11,7 @@ from symasym.algebra.definitions import is_long
 from symasym.algebra.polynomials import Polynomial, Ring
 from symasym.reports.latex.layout import entry_name
 from symasym.reports.latex.measure import width
-from symasym.reports.latex.model_sheet import TABLES, ModelSheet
+from symasym.reports.latex.model_sheet import ModelSheet
 from symasym.reports.latex.text import Notation
 from symasym.theory.records import Index, invariant_names
 from symasym.theory.step_formulas import step_formulas
@@ -19,7 +19,7 @@ from symasym.theory.symbols import n
 
 Entries = Mapping[Index, Expr | None]
 Equations = list[tuple[str, Expr | None]]
-LETTERS = tuple(TABLES.values())
+LETTERS = "a", r"\tilde{a}", "b", "c"
 RAW, STANDARDISED, REPARAMETRISED, TRANSFORMED = range(4)
 WIDEST_NUMBER = 9
 """In ems. A number with a wider closed form is rounded."""

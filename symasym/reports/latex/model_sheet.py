@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from sympy import Expr, Float, Rational, S, Symbol
+from sympy import Expr, Float, S, Symbol
 
 from symasym.reports.latex.layout import Sheet, entry_name
 from symasym.reports.latex.text import Notation, escape, symbol_name
@@ -11,8 +11,9 @@ from symasym.reports.latex.typeset import number
 from symasym.theory.expansion import Expansion
 from symasym.theory.symbols import n
 
-TABLES = {"a": "a", "s": r"\tilde{a}", "b": "b", "c": "c"}
-"""The letters of the arrays, in the derivation and in the report."""
+RAW_ENTRY = re.compile(r"a_(\d+)_(\d+)_*")
+ENTRY = re.compile(r"([asbc]_\d+_\d+|[tx]_\d+|j_hat)_*")
+"""The derivation's names for the entries of its arrays and of its substitutions."""
 RESERVED = re.compile(
     r"([abcejnqrtuxBFU]|\\(beta|gamma|phi|varphi|pi|Phi|ell))(_.*)?|\\alpha_.*|(y|\\theta)_\{0\}"
 )
@@ -67,30 +68,24 @@ class ModelSheet(Sheet):
                 self.name(symbol, symbol_name(symbol.name))
 
     def translate(self, expr: Expr) -> Expr:
-        """Write the derivation's names for entries, which leave out the powers of n, as the report's."""
-        entries = {
-            symbol: self._entry(symbol) for symbol in expr.free_symbols if symbol in self._book.meanings
-        }
-        return expr.xreplace({symbol: entry for symbol, entry in entries.items() if entry is not None})
-
-    def _entry(self, symbol: Symbol) -> Expr | None:
-        name = symbol.name.rstrip("_")  # underscores only keep the derivation's names apart
-        if found := re.fullmatch(r"([asbc])_(\d+)_(\d+)", name):
-            i, j = int(found[2]), int(found[3])
-            power = -1 if found[1] == "a" else Rational(i + j - 2, 2)
-            return Notation(entry_name(TABLES[found[1]], (i, j))) * self._size**power
-        if found := re.fullmatch(r"[tx]_(\d+)", name):
-            return Notation(symbol_name(name)) * self._size ** Rational(int(found[1]) - 1, 2)
-        return Notation(r"\hat{\jmath}") / self._size if name == "j_hat" else None
+        """Write the derivation's names for raw entries, which leave out the factor n, as the report's."""
+        return expr.xreplace(
+            {
+                symbol: Notation(entry_name("a", (int(found[1]), int(found[2])))) / self._size
+                for symbol in expr.free_symbols
+                if symbol in self._book.meanings and (found := RAW_ENTRY.fullmatch(symbol.name))
+            }
+        )
 
     def closed(self, expr: Expr) -> Expr | None:
         """The expression in the model's own terms. None if it is known only through other entries."""
-        own = [
-            symbol for symbol in expr.free_symbols if symbol in self._book.meanings and self._entry(symbol)
-        ]
-        if len(own) == 1:
-            expr = expr.xreplace({own[0]: self._book.meanings[own[0]]})
-        return None if any(map(self._entry, self._book.needed_by([expr]))) else expr
+        entries = [symbol for symbol in expr.free_symbols if self._is_entry(symbol)]
+        if len(entries) == 1:
+            expr = expr.xreplace({entries[0]: self._book.meanings[entries[0]]})
+        return None if any(map(self._is_entry, self._book.needed_by([expr]))) else expr
+
+    def _is_entry(self, symbol: Symbol) -> bool:
+        return symbol in self._book.meanings and bool(ENTRY.fullmatch(symbol.name))
 
     def decimal(self, expr: Expr, digits: int = 4) -> Expr | None:
         """The expression as a rounded number times its power of n, if it is one."""
@@ -116,7 +111,7 @@ class ModelSheet(Sheet):
     def _new_symbols(self, expr: Expr) -> list[Symbol]:
         needed, found = set(expr.free_symbols), []
         for symbol, meaning in reversed(self._book.meanings.items()):
-            if symbol in needed and symbol not in self._names and self._entry(symbol) is None:
+            if symbol in needed and symbol not in self._names and not RAW_ENTRY.fullmatch(symbol.name):
                 needed |= meaning.free_symbols
                 found.append(symbol)
         return found[::-1]
