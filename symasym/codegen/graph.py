@@ -235,7 +235,9 @@ class Graph:
             return self.zero
         ratio = _quotient(*marks)
         known = self._by_ratio.get(ratio)
-        if known is not None and known.depth <= max(a.depth, b.depth) + 1:
+        # 1 + u/v must not become an equal quotient, in which log1p would no longer find its argument.
+        keeps_form = op == "add" and b.op == "number" and known is not None and known.op == "div"
+        if known is not None and known.depth <= max(a.depth, b.depth) + (-1 if keeps_form else 1):
             factor = _small_fraction(_quotient(marks[0], known.marks[0]))
             if factor is not None:
                 return self.scale(factor, known)

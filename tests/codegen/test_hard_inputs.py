@@ -127,12 +127,13 @@ def test_a_likelihood_that_levels_off_has_no_upper_limit():
     [
         ("log(theta) + theta*log(y)", 1 - 1e-12),
         ("log(theta) + theta*log(y) - theta/3*log(1 + y^3)", 1e6),
+        ("theta*log(y) + loggamma(theta + 11/4) - loggamma(theta)", 1 - 1e-12),
         ("log(sqrt(theta/y^3)) - theta/(2*y)", 1e107),
     ],
 )
 def test_a_huge_estimate(model, y):
     f, exact = compiled(model), compiled(model, "mpmath")
-    theta = float(exact.mle(y)) * np.array([0.2, 0.9, 1.001, 3])
+    theta = float(exact.mle(y)) * np.array([1e-12, 0.2, 0.9, 1.001, 3])
     assert f.rstar(y, theta) == pytest.approx(exact.rstar(y, theta).astype(float), abs=1e-10)
 
 
