@@ -1,6 +1,6 @@
 """One-sided error rates at n = 10 of the Wald statistic, r and r*, by seeded simulation.
 
-python benchmarks/coverage.py [REPLICATES]
+python benchmarks/error_rates.py [REPLICATES]
 """
 
 import sys
