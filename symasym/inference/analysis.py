@@ -19,6 +19,7 @@ from symasym.inference.intervals import (
     why_undefined,
 )
 from symasym.inference.priors import posterior_departure
+from symasym.inference.progress import counting
 from symasym.inference.significance import Significance
 
 METHODS = ("wald", "r", "rstar", "lugannani_rice", "modified_profile", "marginal")
@@ -65,6 +66,7 @@ class Analysis:
 
     @cached_property
     @quietly
+    @counting("estimates")
     def estimates(self) -> dict[str, Estimate | None]:
         return {
             "mle": self.mle,
@@ -73,6 +75,7 @@ class Analysis:
         }
 
     @quietly
+    @counting("interval")
     def interval(self, level: float, method: str) -> Interval:
         significance = self.significance
         if method == "r":
@@ -93,11 +96,13 @@ class Analysis:
         return Interval(None, (f"the modified profile log-likelihood for {self.name} has no maximum",))
 
     @quietly
+    @counting("posterior interval")
     def posterior_interval(self, level: float, prior: str) -> Interval:
         departure = posterior_departure(self.significance, prior)
         return solve_interval(self.significance, level, f"{prior}-prior posterior", departure)
 
     @quietly
+    @counting("test")
     def test(self, value: float, prior: str | None = None) -> Test:
         significance, psi = self.significance, self.values([value])
         value, wald = float(psi[0]), (self.mle.estimate - float(psi[0])) / self.mle.se
@@ -129,6 +134,7 @@ class Analysis:
         return len(self.significance.fitted.modes) > 1 and len(confidence_set(self.significance, 0.95)) > 1
 
     @quietly
+    @counting("test")
     def can_be(self, value: float) -> bool:
         """Whether the model is defined with ψ at this value."""
         return not self.significance.roots(np.array([value]), None).outside[0]

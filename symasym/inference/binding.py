@@ -12,9 +12,9 @@ from sympy import Add, Expr, S, Symbol
 from symasym.algebra import balls
 from symasym.codegen.care import careful
 from symasym.errors import DataError, ModelError, UsageError
-from symasym.inference.formula import design_columns, evaluate, read_formula
+from symasym.inference.formula import design_columns, evaluate, read_formula, response_column
 from symasym.inference.problem import Design, Problem
-from symasym.inference.slots import RowModel, find_slots, fresh_symbol, in_pieces
+from symasym.inference.slots import RowModel, exact_on_data, find_slots, fresh_symbol, in_pieces
 from symasym.inference.table import RowNames, Table, listing
 from symasym.models.domain import real_range
 from symasym.models.inputs import Bounds, as_bounds, as_expression, as_table
@@ -48,7 +48,9 @@ def structure(model: Model) -> Structure:
             if end.has(*parameters) or (symbol != y and not end.is_number):
                 margins.append(margin)
     optional = [S.Zero if expr is None else model.fix(expr) for expr in (model.pivot, model.mean)]
-    exprs = [careful(model.fixed_log_density), *optional, *map(model.fix, model.bounds(y)), *margins]
+    exprs = [model.fixed_log_density, *optional, *map(model.fix, model.bounds(y)), *margins]
+    exprs = [exact_on_data(expr, y, *parameters) for expr in exprs]
+    exprs[0] = careful(exprs[0])
     exprs, multipliers = find_slots([in_pieces(expr) for expr in exprs], y, parameters)
     density, pivot, mean, low, high, *margins = exprs
 
@@ -149,6 +151,12 @@ def bind_formula(
     constants = {key: as_expression(value, f"at {key}") for key, value in constants.items()}
     model = _with_offset(family, formula.offset, tuple(constants.items()))
     found, (predictor, *others) = structure(model), model.parameters
+    for constant in sorted(set(found.columns) - formula.columns, key=str):
+        if table.find(constant.name) is None:
+            raise DataError(
+                f"the family needs {constant}, and the data have no column {constant}. Give it as in "
+                f"FAMILY({constant}=10), or in terms of the columns {listing(table.names, 20)}"
+            )
     needed = sorted(symbol.name for symbol in {*formula.columns, *found.columns})
     labels = [
         factor.expr.name for factor in formula.factors if factor.is_categorical and factor.expr.is_Symbol
@@ -171,15 +179,17 @@ def bind_formula(
         start[key] = _number(as_expression(value, f"start {key}"), key)
     low, high = np.array([ranges.get(name, (-np.inf, np.inf)) for name in names]).T
     ones = np.ones((1, len(rows.numbers)))
+    is_binary = model.discrete and found.row.support == (0, 1)
+    response, coding = response_column(formula, table, columns, rows, is_binary)
     problem = Problem(
-        f"{text.strip()}, {family.name}",
+        f"{text.strip()}, {family.name}{coding}",
         found.row,
         names,
         low,
         high,
         np.array([start.get(name, np.nan) for name in names]),
         formula.response.name,
-        evaluate(formula.response.name, formula.response.expr, columns, rows),
+        response,
         _covariates(found, columns, rows),
         [
             Design(list(range(len(coefficients))), matrix),

@@ -52,7 +52,17 @@ def row_formulas(model: Model, is_exact: bool = False) -> list[Formula]:
     ]
     closed = closed_directions(row)
     if row.discrete and None in closed:
-        return formulas
+        hats = {key: fresh_symbol(f"{key}_hat", set(arguments)) for key in parameters}
+        weights = [(part * exp(density)).xreplace(meanings).xreplace(hats) for part in score]
+        if row.mean is not None:
+            summary = "Each row of V = dE(y)/dtheta. Call it at the estimate."
+            formulas.append(Formula("V", summary, arguments, typed(gradient(row.mean))))
+        summary = (
+            "A term of the canonical parameter, given the estimate. Sum it over every y in the support, and "
+            "over the rows. It needs the whole log-probability, with its terms in y alone."
+        )
+        terms = typed([density * weight for weight in weights])
+        return [*formulas, Formula("phi_term", summary, (*arguments, *hats.values()), terms)]
     slopes = [
         direction.slope if direction else _integral(model, density, slot)
         for slot, direction in zip(row.slots, closed, strict=True)
@@ -97,7 +107,9 @@ def formula_model(text: str | None, family: Any, at: Any = None) -> Model:
     taken = {*formula.columns, *row.constants}
     renamed = {name: fresh_symbol(name.name, taken) for name in row.parameters[1:]}
     response = formula.response.expr
-    renamed[row.variable] = response if response.is_Symbol else fresh_symbol("y", taken)
+    # In binom(n=wins + losses) the column of wins is also a constant, which must not move with the response.
+    is_own = response.is_Symbol and response not in row.constants
+    renamed[row.variable] = response if is_own else fresh_symbol("y", taken)
     terms = {}
     for term in formula.terms:
         name = "_".join(["b", *(factor.name for factor in term)]) if term else "Intercept"

@@ -7,6 +7,7 @@ import numpy as np
 from symasym.inference.likelihood import Likelihood
 from symasym.inference.maximum import find_maximum
 from symasym.inference.problem import Problem
+from symasym.inference.progress import counting
 from symasym.inference.table import listing
 from symasym.inference.tangent import Tangent
 
@@ -19,6 +20,7 @@ quietly = np.errstate(all="ignore")
 
 class Fitted:
     @quietly
+    @counting("fitting")
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.likelihood = Likelihood(problem)

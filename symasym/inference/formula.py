@@ -15,7 +15,7 @@ import numpy as np
 from sympy import Add, Expr, Symbol
 
 from symasym.errors import DataError, ModelError
-from symasym.inference.slots import kernel
+from symasym.inference.slots import exact_on_data, kernel
 from symasym.inference.table import RowNames, Table, listing
 from symasym.models.reader import read_expression
 
@@ -51,12 +51,11 @@ class Formula:
 @lru_cache(maxsize=128)
 def read_formula(text: str, available: tuple[str, ...] = ()) -> Formula:
     """`available` are the columns that a dot stands for."""
-    sides = _parse(text, available)
+    sides = _parse(_with_arithmetic_response(text), available)
     responses = [factor for term in sides.lhs for factor in term.factors]
     if len(responses) != 1:
-        raise ModelError(
-            "a formula needs one response to the left of ~; for arithmetic there, write I(a - b)"
-        )
+        raise ModelError("a formula needs one response to the left of ~")
+    _refuse_idle_power(text)
     terms, offsets = [], []
     for term in sides.rhs:
         factors = [factor for factor in term.factors if not (factor.expr == "1" and _is(factor, "literal"))]
@@ -68,6 +67,33 @@ def read_formula(text: str, available: tuple[str, ...] = ()) -> Formula:
     if not terms:
         raise ModelError("the formula has no coefficient to the right of ~")
     return Formula(_factor(responses[0]), tuple(terms), Add(*offsets))
+
+
+def _with_arithmetic_response(text: str) -> str:
+    """To the left of ~, a - b is a difference, as in R. The algebra of terms would leave just a."""
+    left, right = re.match(r"((?:`[^`]*`|[^~])*)(.*)", text, re.DOTALL).groups()  # type: ignore[union-attr]
+    if re.match(r"\s*cbind\(", left):
+        raise ModelError(
+            'for binomial counts write successes ~ terms, with the family "binom(n=successes + failures)"'
+        )
+    return f"I({left.strip()}) {right}" if right and re.search("[-−+*/^<>=]", _outline(left)) else text
+
+
+def _refuse_idle_power(text: str) -> None:
+    """The algebra of terms crosses x with itself for x^2, which silently gives x."""
+    if re.search(r"\w\s*(\^|\*\*)", _outline(text).partition("~")[2]):
+        raise ModelError("in a formula ^ crosses terms, so x^2 would be just x; for a power write I(x^2)")
+
+
+def _outline(text: str) -> str:
+    """The formula's own operators and groups, without quoted names and the arguments of functions."""
+    kept, depth = "", 0
+    for character in re.sub(r"`[^`]*`|\{[^{}]*\}", "x", text):
+        if depth or (character == "(" and kept[-1:].isalnum()):
+            depth += (character == "(") - (character == ")")
+        else:
+            kept += character
+    return kept
 
 
 def _parse(text: str, available: tuple[str, ...]) -> Any:
@@ -110,10 +136,16 @@ def _factor(factor: Any) -> Factor:
     text = factor.expr
     if _is(factor, "lookup"):
         return Factor(text, Symbol(text))
-    wrapped = re.fullmatch(r"([IC])\((.*)\)", text, re.DOTALL)
+    wrapped = re.fullmatch(r"([IC])\((.*)\)", re.sub(r"^(as\.)?factor\(", "C(", text), re.DOTALL)
     if wrapped and wrapped[1] == "C" and re.search(r",(?![^(`]*[)`])", wrapped[2]):
         raise ModelError(f"{text}: C() takes one column; its first level, in sorted order, is the reference")
-    expr = read_expression(wrapped[2] if wrapped else text)
+    if text.startswith("poly("):
+        raise ModelError(f"{text}: write the powers out, as in x + I(x^2)")
+    inner = wrapped[2] if wrapped else text
+    is_condition = wrapped and re.search("[<>]|[=!]=", re.sub(r"`[^`]*`|\w\(.*?\)", "", inner))
+    expr = read_expression(
+        f"Piecewise((1, {inner}), (0, True))" if is_condition and "Piecewise" not in inner else inner
+    )
     return Factor(text, expr, bool(wrapped and wrapped[1] == "C"))
 
 
@@ -127,11 +159,24 @@ def evaluate(name: str, expr: Expr, columns: Mapping[str, np.ndarray], rows: Row
     if expr.is_Symbol:
         values = columns[expr.name]
     else:
-        values = kernel((expr,), symbols)(*(columns[symbol.name] for symbol in symbols))[0]
+        values = kernel((exact_on_data(expr),), symbols)(*(columns[symbol.name] for symbol in symbols))[0]
         values = np.broadcast_to(values, len(rows.numbers))
     if not np.isfinite(values).all():
         raise DataError(f"{name} is not finite at {rows.place(np.flatnonzero(~np.isfinite(values)))}")
     return values
+
+
+def response_column(
+    formula: Formula, table: Table, columns: Mapping[str, np.ndarray], rows: RowNames, is_binary: bool
+) -> tuple[np.ndarray, str]:
+    """The response and, if it is one of two labels, a remark on which of them counts as 1."""
+    name, expr = formula.response.name, formula.response.expr
+    if is_binary and expr.is_Symbol and columns[expr.name].dtype == object:
+        coded = _categorical(name, columns[expr.name], table.category_order(expr.name))
+        _refuse_near_twins(name, coded.categories)
+        if len(coded.categories) == 2:
+            return coded.codes.astype(float), f" ({name} = {coded.categories[1]} counts as 1)"
+    return evaluate(name, expr, columns, rows), ""
 
 
 def design_columns(

@@ -10,6 +10,7 @@ from sympy import Add
 from symasym.inference.coordinates import ROWS_AT_ONCE, Coordinates
 from symasym.inference.newton import Surface
 from symasym.inference.problem import Problem
+from symasym.inference.progress import count_pass
 from symasym.inference.removable import Function
 
 CELLS_AT_ONCE = 2**21
@@ -51,6 +52,7 @@ class Likelihood:
     def evaluate(
         self, outputs: Function, bounded: np.ndarray, rows: slice = slice(None)
     ) -> Sequence[np.ndarray]:
+        count_pass()
         covariates = (column[rows] for column in self.problem.covariates)
         return outputs(self.problem.response[rows], *self.slots(bounded, rows), *covariates)
 

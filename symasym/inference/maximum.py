@@ -1,37 +1,17 @@
 """The maximum of the likelihood, and any other modes."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
 
 import numpy as np
 
 from symasym.inference.diagnosis import is_regular, no_maximum
 from symasym.inference.likelihood import Likelihood
-from symasym.inference.newton import Ascent, Surface, maximise
-from symasym.inference.start import GRID, StartSearch
+from symasym.inference.newton import Ascent, Mode, Surface, maximise
+from symasym.inference.rivals import SEARCH_CELLS, along_rays, is_concave, through_rows
+from symasym.inference.start import StartSearch
 
-RADII = 1.5 * 1.25 ** np.arange(36)
-"""Where each ray from the maximum is examined, in standard errors."""
 MOST_ROUNDING = 0.1
 """Where the log-likelihood has a larger rounding error, an apparent mode is noise."""
-SEARCH_CELLS = 200_000
-"""The search for other modes has fewer rays once rows × parameters × rays would pass this."""
-
-
-@dataclass(frozen=True)
-class Mode:
-    point: np.ndarray
-    value: float
-    information: np.ndarray
-
-    @cached_property
-    def covariance(self) -> np.ndarray:
-        return np.linalg.inv(self.information)
-
-    def distances(self, points: np.ndarray) -> np.ndarray:
-        """Squared, in standard errors."""
-        gaps = points - self.point
-        return ((gaps @ self.information) * gaps).sum(axis=1)
 
 
 @dataclass(frozen=True)
@@ -54,9 +34,11 @@ def find_maximum(likelihood: Likelihood) -> Maximum:
         found.climb(search.others(24 if likelihood.count * likelihood.size < SEARCH_CELLS else 2))
     if not found.modes:
         raise no_maximum(likelihood, found.best_failure(), start)
-    searched = int(_is_concave(likelihood, found.modes[0]))
+    # With one slot, and each row concave in it, no other mode exists.
+    searched = int(len(row.slots) == 1 and not row.margins and is_concave(likelihood, found.modes[0], 0))
     while searched < min(len(found.modes), 4):
-        found.climb(_rival_starts(likelihood, found.modes[searched]), iterations=40)
+        mode = found.modes[searched]
+        found.climb(np.vstack([along_rays(likelihood, mode), through_rows(likelihood, mode)]), iterations=40)
         searched += 1
     # Rounding must not decide between modes of equal height.
     top = max(mode.value for mode in found.modes)
@@ -120,40 +102,3 @@ class _Found:
             return False
         first, second = self.likelihood.rows(np.array([mode.point, other.point]))
         return np.allclose(first, second, rtol=1e-7, atol=1e-7)
-
-
-def _is_concave(likelihood: Likelihood, mode: Mode) -> bool:
-    """Whether there is one slot and each row is concave in it, as in most GLMs. Then no other mode exists."""
-    problem, row = likelihood.problem, likelihood.row
-    if len(row.slots) > 1 or row.margins:
-        return False
-    rows = slice(None, None, 1 + likelihood.count // 200)
-    (slot,) = likelihood.slots(likelihood.coordinates.bounded(mode.point[None])[0], rows)
-    bend = row.outputs(row.derivatives(row.log_density, 2)[2])
-    covariates = (column[rows] for column in problem.covariates)
-    trials = slot + GRID[:, None]
-    if likelihood.size == 1:
-        trials = np.where((problem.low < trials) & (trials < problem.high), trials, slot)
-    return not (bend(problem.response[rows], trials, *covariates)[0] > 0).any()
-
-
-def _rival_starts(likelihood: Likelihood, mode: Mode) -> np.ndarray:
-    """Points around a mode, and points on rays from it at which the likelihood rises again."""
-    count = int(np.clip(SEARCH_CELLS // (likelihood.count * likelihood.size), 2, 12))
-    rays = _directions(likelihood.size, count) @ np.linalg.inv(np.linalg.cholesky(mode.information))
-    around = mode.point + rays * np.linspace(3, 6, len(rays))[:, None]
-    if count == 2:
-        return around
-    points = mode.point + rays[:, None, :] * RADII[:, None]
-    values = likelihood.values(points.reshape(-1, likelihood.size)).reshape(len(rays), -1)
-    peaks = (values[:, 1:-1] > values[:, :-2] + 1e-6) & (values[:, 1:-1] >= values[:, 2:])
-    peaks &= values[:, 1:-1] > mode.value - 20 - 2 * likelihood.size
-    highest = np.argsort(-values[:, 1:-1][peaks], kind="stable")[:count]
-    return np.vstack([around, points[:, 1:-1][peaks][highest]])
-
-
-@lru_cache(maxsize=32)
-def _directions(size: int, count: int) -> np.ndarray:
-    half = np.random.default_rng(0).standard_normal((1 if size == 1 else count // 2, size))
-    half /= np.linalg.norm(half, axis=1, keepdims=True)
-    return np.stack([half, -half], axis=1).reshape(-1, size)

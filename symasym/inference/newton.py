@@ -6,6 +6,7 @@ units of the parameters.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -49,6 +50,22 @@ class Surface(Batch):
     def displacement(self, step: np.ndarray) -> np.ndarray:
         """The change of the points for a step in the coordinates of the gradient."""
         return step
+
+
+@dataclass(frozen=True)
+class Mode:
+    point: np.ndarray
+    value: float
+    information: np.ndarray
+
+    @cached_property
+    def covariance(self) -> np.ndarray:
+        return np.linalg.inv(self.information)
+
+    def distances(self, points: np.ndarray) -> np.ndarray:
+        """Squared, in standard errors."""
+        gaps = points - self.point
+        return ((gaps @ self.information) * gaps).sum(axis=1)
 
 
 @dataclass

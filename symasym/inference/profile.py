@@ -11,8 +11,7 @@ import numpy as np
 from symasym.errors import ModelError
 from symasym.inference.interest import Interest
 from symasym.inference.likelihood import Likelihood
-from symasym.inference.maximum import Mode
-from symasym.inference.newton import CONVERGED, Batch, Surface, maximise
+from symasym.inference.newton import CONVERGED, Batch, Mode, Surface, maximise
 
 MOST_STAGES = 600
 SHORTEST_STAGE = 2e-4

@@ -30,7 +30,7 @@ class StartSearch:
                 np.where(self.given, problem.start, coordinates.parameters(plain))
             )
         self.plain = plain[0]
-        columns = [*_targets(problem.response), *problem.covariates[:8]]
+        columns = [*targets(problem.response), *problem.covariates[:8]]
         self.moves = _moves(likelihood, np.concatenate([GRID, *map(_suggested, columns)]))
 
     def first(self) -> np.ndarray:
@@ -95,13 +95,14 @@ class StartSearch:
         return (~finite).sum(axis=1), values.sum(axis=1, where=finite)
 
 
-def _targets(y: np.ndarray) -> list[np.ndarray]:
+def targets(y: np.ndarray) -> list[np.ndarray]:
+    """What a linear predictor may be meant to match."""
     return [y, np.log(np.maximum(y, y[y > 0].min() / 2))] if y.min() >= 0 < y.max() else [y]
 
 
 def _moves(likelihood: Likelihood, levels: np.ndarray) -> list[Move]:
     coordinates, y = likelihood.coordinates, likelihood.problem.response
-    wanted = np.array([np.ones(len(y)), *_targets(y)])
+    wanted = np.array([np.ones(len(y)), *targets(y)])
     moves: list[Move] = []
     for design in likelihood.designs:
         own, columns = design.parameters, design.columns

@@ -10,7 +10,7 @@ from symasym.inference.analysis import METHODS, Analysis, Test
 from symasym.inference.estimates import Estimate
 from symasym.inference.fitted import Fitted, quietly
 from symasym.inference.intervals import Interval, Pair, confidence_set, normal_quantile
-from symasym.inference.progress import progress
+from symasym.inference.progress import counting, progress
 
 CURVE_POINTS = 81
 
@@ -72,6 +72,7 @@ class Findings:
 
     @cached_property
     @quietly
+    @counting("curves")
     def curves(self) -> Curves:
         from scipy.special import ndtr
 

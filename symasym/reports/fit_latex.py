@@ -53,7 +53,7 @@ def _table(table: Table) -> dict[str, Any]:
     def tex(cell: Cell) -> str:
         if isinstance(cell, str):
             return _text(cell)
-        return "none" if cell is None else f"${number(cell, table.digits)}$"
+        return "none" if cell is None else f"${number(cell, table.digits_of(cell))}$"
 
     return {
         "title": _text(table.title),

@@ -1,12 +1,21 @@
 """The tables of a fit, as the terminal and the LaTeX report both show them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from math import log10
 
 from sympy import Expr
 
 from symasym.inference.analysis import Test
 from symasym.inference.formulas import Formulas
 from symasym.inference.summary import Findings, Summary
+
+
+class OnScale(float):
+    """A value of the interest. Far from 0 in standard errors, it needs more digits to tell limits apart."""
+
+    extra_digits = 0
+
 
 Cell = str | float | None
 LABELS = {
@@ -27,6 +36,16 @@ class Table:
     rows: list[list[Cell]]
     """None marks a result that does not exist."""
     digits: int = 6
+
+    def digits_of(self, cell: float) -> int:
+        return min(16, self.digits + (cell.extra_digits if isinstance(cell, OnScale) else 0))
+
+
+def _on_scale(findings: Findings, values: Iterable[float | None]) -> list[Cell]:
+    cells = [None if value is None else OnScale(value) for value in values]
+    for cell in filter(None, cells):
+        cell.extra_digits = int(log10(max(1, abs(findings.mle.estimate) / findings.mle.se / 10)))
+    return list(cells)
 
 
 def fit_tables(summary: Summary) -> list[Table]:
@@ -56,17 +75,26 @@ def _one_interest(summary: Summary, findings: Findings) -> list[Table]:
         Table(
             f"Estimates of {findings.name}",
             ["", "estimate", "se"],
-            [[labels[name], found.estimate, found.se] for name, found in estimates.items()],
+            [
+                [labels[name], *_on_scale(findings, [found.estimate]), found.se]
+                for name, found in estimates.items()
+            ],
         ),
         Table(
             f"{percent(summary.level)} intervals",
             ["", "low", "high"],
-            [[labels[name], *(limits or (None, None))] for name, limits in intervals.items()],
+            [
+                [labels[name], *_on_scale(findings, limits or (None, None))]
+                for name, limits in intervals.items()
+            ],
         ),
         Table(
             "Tests (two-sided p-value; nuisance: the part of r* − r due to the other parameters)",
             ["value", *(names.get(field, field) for field in fields)],
-            [[test.value, *(getattr(test, field) for field in fields)] for test in findings.tests],
+            [
+                [*_on_scale(findings, [test.value]), *(getattr(test, field) for field in fields)]
+                for test in findings.tests
+            ],
             digits=5,
         ),
     ]
@@ -77,7 +105,9 @@ def _every_parameter(summary: Summary) -> list[Table]:
     posterior = ["posterior"] if summary.prior else []
 
     def limits(findings: Findings) -> list[Cell]:
-        return [limit for method in methods for limit in findings.interval(method) or (None, None)]
+        return _on_scale(
+            findings, (end for method in methods for end in findings.interval(method) or (None, None))
+        )
 
     def tested(test: Test) -> list[Cell]:
         cells: list[Cell] = [test.value, test.wald, test.wald_p_value, test.rstar, test.p_value]
@@ -92,7 +122,10 @@ def _every_parameter(summary: Summary) -> list[Table]:
                 "se",
                 *(f"{label} {end}" for label in methods.values() for end in ("low", "high")),
             ],
-            [[one.name, one.mle.estimate, one.mle.se, *limits(one)] for one in summary.findings],
+            [
+                [one.name, *_on_scale(one, [one.mle.estimate]), one.mle.se, *limits(one)]
+                for one in summary.findings
+            ],
             digits=4,
         ),
         Table(

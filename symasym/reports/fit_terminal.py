@@ -25,7 +25,9 @@ def fit_text(summary: Summary, formulas: Formulas | None = None) -> str:
 
 def _table(table: Table) -> str:
     def text(cell: Cell) -> str:
-        return cell if isinstance(cell, str) else "none" if cell is None else f"{cell + 0.0:.{table.digits}g}"
+        if isinstance(cell, str):
+            return cell
+        return "none" if cell is None else f"{cell + 0.0:.{table.digits_of(cell)}g}"
 
     rows = [table.header, *([text(cell) for cell in row] for row in table.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

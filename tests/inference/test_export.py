@@ -52,3 +52,17 @@ def test_export_is_finite_at_a_removable_singularity(tmp_path):
     module = exported(load_model("genpareto", estimate=True), tmp_path)
     assert module["loglik"](3.0, 0.0, 2.0) == pytest.approx(stats.expon.logpdf(3, scale=2))
     assert module["score"](3.0, 0.0, 2.0)[0] == pytest.approx(1.5**2 / 2 - 1.5)
+
+
+def test_export_of_an_expectation_over_counts(tmp_path):
+    module, theta = exported(formula_model("y ~ x", "nbinom"), tmp_path), [1, 0.5, 2]
+    fit = infer("y ~ x", {"y": [0, 7, 1, 2, 12, 0, 4, 15, 3, 9, 1, 22], "x": X}, family="nbinom")
+    hat, support = list(fit.parameters.values()), np.arange(600)[:, None]
+    there, here = (np.sum(module["phi_term"](support, *t, X, *hat), axis=(1, 2)) for t in (theta, hat))
+    assert fit.phi(theta) == pytest.approx(there - here)
+    assert np.transpose(module["V"](0, *hat, X)) == pytest.approx(fit.V, abs=1e-7)
+
+
+def test_export_with_trials_that_name_the_response(tmp_path):
+    module = exported(formula_model("wins ~ 1", "binom(n=wins + losses)"), tmp_path)
+    assert module["V"](y=3, Intercept=0, wins=3, losses=5)[0] == pytest.approx(8 / 4)

@@ -1,5 +1,7 @@
 """Data and likelihoods that break other tools."""
 
+import warnings
+
 import mpmath
 import numpy as np
 import pandas
@@ -237,3 +239,84 @@ def test_a_dose_of_zero_under_a_power():
 def test_wrong_usage(call, message):
     with pytest.raises(UsageError, match=message):
         call(infer("norm", {"y": X}))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_modes_of_a_cauchy_regression(seed):
+    random = np.random.default_rng(seed)
+    design = np.c_[np.ones(6), random.normal(size=(6, 2))]
+    y, points = 3 * random.standard_cauchy(6), 10 * random.standard_cauchy((1500, 3))
+    for _ in range(300):  # Reweighted least squares, which always climbs.
+        weighted = design.T / (1 + (y - points @ design.T) ** 2)[:, None, :]
+        points = np.linalg.solve(weighted @ design, (weighted @ y)[:, :, None])[:, :, 0]
+    heights = stats.cauchy.logpdf(y - points @ design.T).sum(axis=1)
+    with warnings.catch_warnings(action="ignore", category=FitWarning):
+        fit = infer("y ~ a + b", {"y": y, "a": design[:, 1], "b": design[:, 2]}, family="cauchy(scale=1)")
+    found = np.array([stats.cauchy.logpdf(y - design @ list(mode.values())).sum() for mode in fit.modes])
+    assert fit.log_likelihood == pytest.approx(heights.max(), abs=1e-4)
+    assert np.abs(heights[heights > heights.max() - 2, None] - found).min(axis=1).max() < 1e-2
+
+
+@pytest.mark.parametrize(
+    ("response", "expected"),
+    [
+        ("a - b", lambda a, b: a - b),
+        ("(a - b)", lambda a, b: a - b),
+        ("log(a + 1) - `b`", lambda a, b: np.log(a + 1) - b),
+        ("a/(b + 1)", lambda a, b: a / (b + 1)),
+        ("-a", lambda a, b: -a),
+        ("a^2", lambda a, b: a**2),
+    ],
+)
+def test_the_response_is_arithmetic(response, expected):
+    data = {"a": np.square(X), "b": np.array(X)}
+    fit = infer(f"{response} ~ 1", data, family="norm")
+    assert fit.parameters["Intercept"] == pytest.approx(expected(**data).mean())
+
+
+def test_binomial_counts_are_explained():
+    with pytest.raises(ModelError, match=r"binom\(n=successes"):
+        infer("cbind(a, b) ~ 1", {"a": X, "b": X}, family="binom")
+    with pytest.raises(DataError, match="the family needs n"):
+        infer("a ~ 1", {"a": X, "b": X}, family="binom")
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_a_long_fit_shows_progress_on_a_terminal(is_terminal, monkeypatch, capsys):
+    monkeypatch.setattr("symasym.inference.progress.DELAY", 0)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: is_terminal)
+    infer("gamma", {"y": X}, interest="a").interval()
+    shown = capsys.readouterr().err
+    assert ("fitting: pass" in shown and "interval: pass" in shown) if is_terminal else not shown
+
+
+@pytest.mark.parametrize("terms", ["x + x^2", "x**2", "log(x)^2", "poly(x, 2)"])
+def test_a_power_is_never_dropped_from_a_formula(terms):
+    with pytest.raises(ModelError, match=r"I\(x\^2\)"):
+        infer(f"y ~ {terms}", {"y": X, "x": X}, family="norm")
+
+
+@pytest.mark.parametrize(
+    "formula",
+    ["y ~ I(x > 3)", "y ~ factor(x >= 4)", "w ~ I(log(x) > 1.2)", "y == 1 ~ I(g == 2)", "y ~ factor(g)"],
+)
+def test_conditions_and_labels_in_a_formula(formula):
+    data = {"y": [0, 0, 1, 1, 0, 1], "x": X, "g": [1, 1, 1, 2, 2, 2]}
+    data["w"] = np.where(data["y"], "yes", "no")
+    fit = infer(formula, data, family="bernoulli")
+    assert list(fit.parameters.values()) == pytest.approx(np.log([1 / 2, 4]))
+
+
+def test_a_table_has_the_digits_to_tell_the_limits_apart():
+    fit = infer("norm", {"y": 299792458 + np.array(X)})
+    row = next(line for line in fit.table().splitlines() if line.startswith("  loc")).split()
+    assert list(map(float, row[-2:])) == pytest.approx(fit.about("loc").interval(), abs=0.05)
+
+
+@pytest.mark.parametrize("condition", ["dead == 1", "dead != 0"])
+def test_an_equality_on_a_column_holds_in_its_rows(condition):
+    model = f"Piecewise((log(theta) - theta*y, {condition}), (-theta*y, True))"
+    data = {"y": X, "dead": [1, 1, 0, 1, 0, 1]}
+    fit = infer(model, data)
+    assert fit.estimate == pytest.approx(4 / sum(X))
+    assert fit.interval() == pytest.approx(infer("dead*log(theta) - theta*y", data).interval())
