@@ -68,7 +68,12 @@ def _hyp2f1(a: Ball, b: Ball, c: Ball, z: Ball) -> Ball:
 
 
 def _normal_tail(z: Ball) -> Ball:
-    return (-z / arb(2).sqrt()).erfc() / 2
+    if not z > 3:
+        return (-z / arb(2).sqrt()).erfc() / 2
+    tail = _normal_tail(-z)
+    # Near 1 the value keeps every digit of its tail, so that Φ(a) − Φ(b) does not cancel.
+    with precision(ctx.prec + int(min(to_float(z), 1000) ** 2)):
+        return 1 - tail
 
 
 def _incomplete_beta(a: Ball, b: Ball, low: Ball, high: Ball, *, regularized: int = 0) -> Ball:
@@ -143,6 +148,8 @@ def _by_sympy(expr: Expr) -> Ball:
 
 def _with_guard_bits(function: Callable[..., Ball], args: Sequence[Ball]) -> Ball:
     """FLINT sums these functions' series as they come, and with large arguments may lose every digit."""
+    if function is not _hyp2f1 and any(abs(parameter) > 1e7 for parameter in args[:-1]):
+        return NAN  # FLINT would take minutes
     value = function(*args)
     wanted = min(ctx.prec, *(arg.rel_accuracy_bits() for arg in args)) - 24
     if wanted < 24 or (value.is_finite() and value.rel_accuracy_bits() >= wanted - 24):
@@ -228,8 +235,10 @@ def ball(expr: Expr, known: dict[Expr, Ball]) -> Ball:
                 )
             elif part.__class__ is root:
                 found = _solve(part, {symbol: value(symbol) for symbol in part.free_symbols})
-            elif part.is_Pow and part.exp is S(2):
-                found = value(part.base) * value(part.base)  # FLINT's power of a ball about zero is NaN
+            elif part.is_Pow and part.exp.is_Integer and 0 < part.exp.p < 100 and 0 in value(part.base):
+                found = math.prod([value(part.base)] * part.exp.p)  # FLINT's power of such a ball is NaN
+            elif part.is_Mul and len(part.args) == 2 and part.args[0] is S.NegativeOne:
+                found = value(part.args[1]).neg(exact=True)
             else:
                 found = combine(part, value, BALLS)
             known[part] = found

@@ -56,6 +56,10 @@ def solve(value: Fraction, unknown: Symbol) -> Solutions:
     found = Solutions()
     for key in vanishing_factors(value, unknown):
         name, *others = exact.names_with(exact.factor(key), unknown)
+        if others and exact.radicals.get(others[-1], (0,))[0] == 2:
+            # a + b·√p = 0 gives a² − b²p = 0, which may have more solutions.
+            a, b = exact.coefficients(exact.factor(key), others[-1])
+            found.candidates += solve(a * a - b * b * exact.radicals[others[-1]][1], unknown).candidates
         levels = None if others else _polynomial_roots(exact.coefficients(exact.factor(key), name))
         found.complete &= levels is not None
         for level in levels or ():

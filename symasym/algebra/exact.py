@@ -1,6 +1,6 @@
 """Exact arithmetic on SymPy expressions. Each symbol and each transcendental value is one generator."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -102,9 +102,19 @@ class ExactField(Fractions):
         """Relations that the field does not know, such as sin² + cos² = 1, show at the witness."""
         if value is TOO_LONG or len(value.reduced().top) <= 1:
             return not value
-        if any(self.generators[name].expr.has(sympy.sign) for name in self.names_in(value.top)):
-            return False  # it may vanish on the witness's side only
-        return bool(self.at_witness(value.top).is_zero())
+        return self.at_witness(value.top).is_zero() and self.has_typical_witness(self.names_in(value.top))
+
+    def has_typical_witness(self, names: Iterable[str]) -> bool:
+        """Whether a zero at the witness, in these generators, is one for all values of the symbols.
+
+        It may hold on one side of a sign only, or be a value like exp(−10⁴) that was too small to see.
+        """
+        if any(self.generators[name].expr.has(sympy.sign) for name in names):
+            return False
+        moving = (generator.expr for generator in self.generators.values() if generator.free_symbols)
+        with precision(128):
+            sizes = [abs(self.definitions.at_witness(expr)) for expr in moving]
+        return not any(0 < size < 1e-100 or size > 1e100 for size in sizes)
 
     def at_witness(self, polynomial: Polynomial, good_bits: int | None = 1) -> Ball:
         """The value at the witness. With `good_bits` None, a ball about zero is not narrowed."""

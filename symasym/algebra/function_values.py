@@ -61,11 +61,20 @@ class FunctionValues:
             return elementary[function](*args)
         if function is sympy.Abs:
             return args[0] * powers.sign(args[0])
+        if function in (special.Phi, sympy.erf) and self._is_large(args[0]):
+            # The generator is the small tail, or powers of a value near 1 would cancel beyond any precision.
+            return 1 - (
+                self.value(function, [-args[0]]) if function is special.Phi else self.value(sympy.erfc, args)
+            )
         if function in _BESSEL_RECURRENCES and args[1]:
             return self._bessel(function, *args)
         if function in (special.hyp1f1, special.hyp2f1) and all(args):
             return self._hypergeometric(function, args)
         return self._by_sympy(function, args)
+
+    def _is_large(self, value: Fraction) -> bool:
+        expr, definitions = value.expression(), self.field.definitions
+        return not definitions.free_symbols(expr) and (definitions.value(expr) or 0) > 5
 
     def _by_sympy(self, function: Any, args: Sequence[Fraction]) -> Any:
         shown = [arg.expression() for arg in args]

@@ -42,6 +42,10 @@ class root(Function):
         equation, unknown = self.args[:2]
         return (-equation.diff(symbol) / equation.diff(unknown)).xreplace({unknown: self})
 
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        call = rf"\operatorname{{root}}\left({', '.join(map(printer._print, self.args))}\right)"
+        return f"{call}^{{{exp}}}" if exp else call
+
     def _eval_evalf(self, prec: int) -> Expr | None:
         from symasym.algebra.balls import evaluate
 

@@ -5,16 +5,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sympy import Expr
+from sympy import Expr, Symbol
 
 from symasym.errors import ModelError, UsageError
 from symasym.models.load import load_model
 from symasym.models.model import ORDER, Model
+from symasym.models.reader import read_expression
 from symasym.theory.expansion import Expansion, expand
 from symasym.theory.records import Check, Form, Step
 
 if TYPE_CHECKING:
     from symasym.theory.results import Results
+
+MOST_DIGITS = 10_000
 
 
 def derive(
@@ -45,7 +48,7 @@ def derive(
         "start": start,
     }
     if model is None and (given := [name for name, value in options.items() if value]):
-        raise UsageError(f"{given[0]} needs a model; the generic model has no names to set")
+        raise UsageError(f"the option {given[0]} needs a model; the generic model has no names to set")
     loaded = None if model is None else load_model(model, other_names=[ORDER], **options)
     return Derivation(expand(loaded, degree, form))
 
@@ -121,6 +124,11 @@ class Derivation:
         return self._expansion.direction
 
     @property
+    def conditions(self) -> tuple[Expr, ...]:
+        """What must be positive for the point to be a maximum, where the ranges do not settle it."""
+        return self._expansion.conditions
+
+    @property
     def invariant_expansions(self) -> dict[str, Expr]:
         """For a model that names n, the invariants in powers of n^(−1/2)."""
         return self._expansion.invariant_expansions
@@ -145,13 +153,13 @@ class Derivation:
     def value(self, quantity: Expr | str, digits: int = 15) -> Expr | None:
         """An expression's value to that many digits, or None while a symbol in it is free.
 
-        A string is the name of an invariant, a coordinate of the point or a definition.
+        Text is an expression in the names of the invariants, the point's coordinates and the definitions.
         """
+        if not 1 <= digits <= MOST_DIGITS:
+            raise UsageError(f"digits must be from 1 to the limit of {MOST_DIGITS}, not {digits}")
         if isinstance(quantity, str):
-            named = {**self.definitions, **self.point, **self.invariants}
-            if quantity not in named:
-                raise UsageError(f"{quantity!r} is none of {', '.join([*self.invariants, *self.point])}")
-            quantity = named[quantity]
+            named = {Symbol(name): value for name, value in (self.point | self.invariants).items()}
+            quantity = read_expression(quantity).xreplace(named)
         return self._expansion.field.definitions.evaluate(quantity, digits)
 
     def summary(self, steps: bool = False, results: bool = False) -> str:

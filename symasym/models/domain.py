@@ -17,6 +17,7 @@ from symasym.models.inputs import Bounds, as_expression
 from symasym.models.limits import substitute
 from symasym.models.model import Model
 
+_TAKEN_POSITIVE = (sympy.exp, sympy.besseli, sympy.besselk)
 _POSITIVE_LAST_ARGUMENT = (sympy.log, sympy.loggamma, sympy.besselk, sympy.bessely, log_besselk)
 
 
@@ -42,7 +43,13 @@ def real_range(
     if not conditions:
         return low, high
     with precision(128):
-        pieces = _real_pieces(conditions, symbol, low, high, join=symbol == model.variable)
+        # Only in log(σ²), with σ a parameter that has no range, is one side of the zero meant.
+        join = (
+            symbol not in model.parameters
+            or symbol in model.range
+            or any(c.has(sympy.Abs) for c in conditions)
+        )
+        pieces = _real_pieces(conditions, symbol, low, high, join)
         anchor = model.at.get(symbol, model.start.get(symbol, near))
         centre = _float(anchor) if anchor.is_number else 0.0
     if not pieces:
@@ -104,7 +111,7 @@ def _live_piece(expr: sympy.Piecewise) -> Iterator[Expr]:
 def _in_one_name(condition: Expr, symbol: Symbol, model: Model) -> Expr | None:
     """The condition as one on `symbol` alone, where the rest of it is a factor whose sign can be told."""
     rest, own = sympy.factor_terms(condition).as_independent(symbol, as_Add=False)
-    factors = [factor for factor in Mul.make_args(own) if not isinstance(factor, sympy.exp)]
+    factors = [factor for factor in Mul.make_args(own) if not isinstance(factor, _TAKEN_POSITIVE)]
     own = Mul(*factors)
     if own.free_symbols != {symbol}:
         return None

@@ -15,6 +15,7 @@ from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
 from symasym.algebra.balls import evaluate
 from symasym.algebra.partials import Partial
+from symasym.algebra.root import root
 from symasym.algebra.special import Phi, hyp1f1, hyp2f1
 from symasym.errors import ModelError
 
@@ -115,7 +116,7 @@ def _apply(function: Any, args: Sequence[Any]) -> Any:
         # SymPy takes plain symbols to be complex, and would write abs(exp(y)) as exp(re(y)).
         result = function(*args)
         return function(*args, evaluate=False) if result.has(*_COMPLEX_PARTS) else result
-    elif _is(function, sympy.Function) and not _is_elementary(function):
+    elif _is(function, sympy.Function) and not _is_elementary(function) and function is not root:
         return _special(function, args)
     return function(*args)
 

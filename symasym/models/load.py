@@ -52,7 +52,7 @@ def load_model(
     for what, table in given.items():
         given[what] = {_known(key, f"--{what}", known, bare): value for key, value in table.items()}
     point = {bare.variable, *bare.parameters}
-    if point & given["at"].keys():
+    if point & given["at"].keys() and not call:
         # A point given as an option takes the place of the file's, whichever coordinate each names.
         tables["at"] = {key: value for key, value in tables["at"].items() if key not in point}
     for key in tables["at"].keys() - {*known, ORDER}:

@@ -85,11 +85,13 @@ class Model:
         else:
             expr = with_log_gammas(logarithm_of(read(density, "the density")))
         if discrete:
-            expr = _with_exact_equalities(expr)
+            expr = _with_whole_orders(_with_exact_equalities(expr), as_symbol(variable or "y", "variable"))
         ranges = assumed_ranges(log_density, density)
         for key, pair in as_table(range, "range").items():
             low, high = as_bounds(pair, f"the range of {key}")
             ranges[key] = read(low, f"the range of {key}"), read(high, f"the range of {key}")
+        given = values(at, "the value of")
+        numbers = {key: value for key, value in given.items() if value.is_number}
         vars(self).update(
             name=write_expression(expr) if name is None else name,
             log_density=expr,
@@ -99,8 +101,8 @@ class Model:
             discrete=discrete,
             mean=None if mean is None else read(mean, "the mean"),
             range=_frozen(ranges),
-            at=_frozen(values(at, "at")),
-            start=_frozen(values(start, "start")),
+            at=_frozen({key: substitute(value, numbers) for key, value in given.items()}),
+            start=_frozen(values(start, "the start of")),
         )
         if both := sorted(map(str, parts.keys() & {self.variable, *self.parameters, *self.at, *self.start})):
             raise ModelError(f"{both[0]} is a part under [define], so it can have no other role or value")
@@ -216,6 +218,12 @@ def _parameters(given: Any, log_density: Expr) -> tuple[Symbol, ...]:
     if not names:
         raise ModelError("a model needs at least one parameter")
     return tuple(as_symbol(name, "a parameter") for name in names)
+
+
+def _with_whole_orders(expr: Expr, count: Symbol) -> Expr:
+    """I₋ₖ = Iₖ at whole k. Only the second is a smooth density between the whole numbers, as sums need."""
+    calls = [call for call in expr.atoms(sympy.besseli) if call.order in (count, -count)]
+    return expr.xreplace({call: sympy.besseli(sympy.Abs(count), call.argument) for call in calls})
 
 
 def _real(expr: Expr, what: str) -> Expr:

@@ -29,6 +29,7 @@ def derivation_json(expansion: Expansion, results: Results) -> dict[str, Any]:
     content = {
         "invariants": named(expansion.invariants),
         "invariant_expansions": named(expansion.invariant_expansions),
+        "conditions": [one(condition) for condition in expansion.conditions],
         "direction": one(expansion.direction),
         "array": rows(expansion.array),
         "cdf": one(expansion.cdf),

@@ -72,6 +72,7 @@ class _Page:
         )
         if expansion.model is not None:
             self.section("Point", expansion.point)
+        self.blocks[-1] += [f"  This is the maximum where {_text(one)} > 0." for one in expansion.conditions]
         for number, step in enumerate(expansion.steps[:4] if steps else ()):
             self.section(f"Step {number}: {step.name}", dict(step.substitution), step.array)
         self.section("Invariants", expansion.invariants)

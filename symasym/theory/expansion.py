@@ -19,7 +19,7 @@ from symasym.theory import symbols
 from symasym.theory.canonical import LOG_NORMAL_CONSTANT, canonical
 from symasym.theory.large_n import LargeN
 from symasym.theory.point import find_point
-from symasym.theory.raw_array import GenericArray, RawArray
+from symasym.theory.raw_array import GenericArray, RawArray, raw_array
 from symasym.theory.records import Check, Form, Index, Step, invariant_names
 from symasym.theory.tables import Tables
 
@@ -74,7 +74,7 @@ class Expansion:
         else:
             self.theta, self.y, point = model.parameters[0], model.variable, find_point(model)
             self.point = {self.theta.name: point.theta, self.y.name: point.y}
-            self.raw_array = RawArray(point)
+            self.raw_array = raw_array(point)
         self.field, self._book = self.raw_array.field, self.raw_array.definitions
         # A model's own names come first: the product's symbols give way to them.
         self.symbols = {
@@ -92,6 +92,9 @@ class Expansion:
             name: self._tables.invariant(i, j, self.n if self.names_n else S.One)
             for (i, j), name in invariant_names(degree).items()
         }
+        self.conditions = self.raw_array.conditions
+        if self._large_n is not None and self.n == ORDER:
+            self._large_n.refuse_growth(self.invariants, self._book)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return expand, (self.model, self.degree, self.form)
@@ -157,7 +160,9 @@ class Expansion:
             parts = enumerate(map(written, polynomials.coefficients(term, "x")))
             return Add(*(self.name_if_long(None, part) * self.symbols["x"] ** j for j, part in parts))
 
-        found = map(written, series.terms)
+        signs = {one for value in changes.values() for one in value.atoms(sign)}
+        squares = {one**k: one ** (k % 2) for one in signs for k in range(2, self.degree)}
+        found = (written(term).xreplace(squares) for term in series.terms)
         over_one_denominator = (term.primitive() if len(term.args) <= 100 else (term,) for term in found)
         return [Mul(*factors, self.n ** Rational(-k, 2)) for k, factors in enumerate(over_one_denominator)]
 

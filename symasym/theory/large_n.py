@@ -3,13 +3,14 @@
 The steps run unchanged, on entries that are series in ε = n^(−1/2).
 """
 
+from collections.abc import Mapping
 from functools import cache
 from math import factorial
 
 from sympy import Add, Expr, Pow, Rational, S, Symbol, log
 
 from symasym.algebra.at_infinity import AtInfinity
-from symasym.algebra.balls import precision
+from symasym.algebra.balls import Values, precision
 from symasym.algebra.definitions import Definitions
 from symasym.algebra.domain import NotSmooth
 from symasym.algebra.exact import ExactField
@@ -25,6 +26,13 @@ from symasym.theory.point import find_point, only_solution, symbol_at_point
 from symasym.theory.records import Check, Form, invariant_names
 from symasym.theory.score import ScoreEquation
 from symasym.theory.steps import Steps, standardiser
+
+
+def _not_normal(growth: str) -> ModelError:
+    return ModelError(
+        f"the model is not asymptotically normal as n grows: {growth}. "
+        "n is the order parameter; if it is an ordinary constant here, give it another name"
+    )
 
 
 class LargeN:
@@ -119,10 +127,24 @@ class LargeN:
         for name in poles[:1]:
             order = self._invariants[name].valuation() or 0
             size = write_expression(self._term(self._invariants[name], order))
-            raise ModelError(
-                f"the model is not asymptotically normal as n grows: {name} grows as {size}. "
-                "n is the order parameter; if it is an ordinary constant here, give it another name"
+            raise _not_normal(f"{name} grows as {size}")
+
+    def refuse_growth(self, invariants: Mapping[str, Expr], definitions: Definitions) -> None:
+        """Where there are no expansions to show it, look for growth in the values of the exact invariants."""
+        if self._invariants:
+            return
+        witness = {
+            symbol: value
+            for symbol, value in definitions.witness.items()
+            if symbol not in definitions.meanings
+        }
+        at_sizes = [Values(witness | {ORDER: S(10) ** k}, definitions.meanings) for k in (1, 3, 5)]
+        for name in invariant_names(min(self.degree, 4)).values():
+            small, middle, large = (
+                abs(values.evaluate(invariants[name], 5) or S.Zero) for values in at_sizes
             )
+            if large > 3 * middle > 9 * small > 0:
+                raise _not_normal(f"|{name}| is {small}, {middle} and {large} at n = 10, 10^3 and 10^5")
 
     def _term(self, series: Series, order: int) -> Expr:
         if series.vanishes_at(order):

@@ -6,9 +6,10 @@ equation defines.
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import combinations
 from math import ceil, floor, log10
 
-from sympy import Add, Expr, Mul, Pow, Rational, S, Symbol
+from sympy import Abs, Add, Expr, Mul, Pow, Rational, S, Symbol
 
 from symasym.algebra.balls import Values, evaluator, precision, settle, to_ball, to_float
 from symasym.algebra.definitions import Definitions, node_count
@@ -116,7 +117,14 @@ def _solve(equation: ScoreEquation) -> tuple[Expr | None, Witness, Ball]:
     """The closed form if there is one, a witness, and the solution's value there."""
     if only := only_solution(equation):
         return *only, Values(only[1]).ball(only[0])
-    candidates = [equation.given, *_candidates(equation).candidates]
+    found = _candidates(equation).candidates
+    # Of two roots the estimate is often always the larger, as |y| is of y and −y.
+    extremes = [
+        (a + b + side * Abs(a - b, evaluate=False)) / 2
+        for a, b in combinations(found[:3], 2)
+        for side in (1, -1)
+    ]
+    candidates = [equation.given, *found, *extremes]
     maxima: list[tuple[Witness, Ball]] = []
     others: list[tuple[Witness, Ball, float]] = []
     for witness in equation.witnesses():
@@ -125,20 +133,25 @@ def _solve(equation: ScoreEquation) -> tuple[Expr | None, Witness, Ball]:
             if shape is not None and shape[1] > 0:
                 others.append((witness, value, to_float(shape[1])))
                 continue
-            if not maxima and (guess := recognise(value)).count_ops() + len(str(guess)) < 20:
-                candidates.insert(0, guess)
+            if not maxima:
+                guesses = [recognise(value), Rational(to_float(value)).limit_denominator(1000)]
+                candidates[:0] = guesses = [guess for guess in guesses if len(str(guess)) < 20]
+            # Any y at which θ is the estimate will do, so a form that held once need only solve the equation.
+            near = None if maxima and equation.unknown == equation.y else value
             maxima.append((witness, value))
-            candidates = [one for one in candidates if _is_solution(equation, one, witness, value)]
+            candidates = [one for one in candidates if _is_solution(equation, one, witness, near)]
         if len(maxima) == _CONFIRMATIONS or (maxima and not candidates):
             break
     if not maxima:
         raise ModelError(_why_no_maximum(equation, others))
+    if equation.free and len(maxima) < 3:  # a number was read off the first witness, and proves nothing there
+        candidates = [one for one in candidates if one not in guesses]
     return _tidy(candidates[0], equation) if candidates else None, *maxima[0]
 
 
-def _is_solution(equation: ScoreEquation, candidate: Expr, witness: Witness, value: Ball) -> bool:
+def _is_solution(equation: ScoreEquation, candidate: Expr, witness: Witness, near: Ball | None) -> bool:
     values = Values(witness)
-    if not abs(values.ball(candidate) - value) <= 1e-12 * abs(value) + 1e-60:
+    if near is not None and not abs(values.ball(candidate) - near) <= 1e-12 * abs(near) + 1e-60:
         return False
     score = evaluator(equation.expression, [equation.unknown, *witness])
     residual = settle(lambda: score(values.ball(candidate), *map(values.ball, witness)), 1)
@@ -152,12 +165,14 @@ def _why_no_maximum(equation: ScoreEquation, others: list[tuple[Witness, Ball, f
         point = ", ".join(f"{key} = {to_float(to_ball(number)):.6g}" for key, number in witness.items())
         return (
             f"the likelihood{where} has no maximum: where the score is zero "
-            f"({unknown} = {to_float(value):.6g}{point and ', '}{point}), "
+            f"({point and 'for example at '}{unknown} = {to_float(value):.6g}{point and ', '}{point}), "
             f"a20 = {curvature:.6g} is not negative"
         )
     low, high = map(write_expression, equation.range_of(unknown))
+    if constants := ", ".join(symbol.name for symbol in equation.free if symbol != y):
+        where += f", for each value of {constants} that was tried (narrow them with --range or --at),"
     if unknown == y:
-        return f"there is no {y} in ({low}, {high}) that has its estimate{where}"
+        return f"there is no {y} in ({low}, {high}) that has its estimate{where.rstrip(',')}"
     moves = any(end.has(theta) for end in equation.model.bounds(y))
     return (
         f"the likelihood{where} has no maximum inside the range ({low}, {high}) of {theta}: "

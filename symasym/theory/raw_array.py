@@ -5,12 +5,13 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
-from sympy import Add, Expr, S, Symbol
+from sympy import Add, Expr, S, Symbol, sign
 
 from symasym.algebra.balls import settle, to_float
 from symasym.algebra.chain import Chain
 from symasym.algebra.definitions import Definitions
 from symasym.algebra.domain import NotSmooth
+from symasym.algebra.equations import vanishing_factors
 from symasym.algebra.exact import ExactField
 from symasym.algebra.exact_derivatives import DIRECTION, ExactDerivatives
 from symasym.algebra.fractions import TOO_LONG, Fraction
@@ -35,6 +36,7 @@ class GenericArray:
         self.definitions = Definitions(witness={Symbol("a_2_0"): -S.One})
         self.field = ExactField(self.definitions, LONGEST_KEPT)
         self.field.assume_positive(-self.entry(2, 0))
+        self.conditions: tuple[Expr, ...] = ()
 
     def entry(self, i: int, j: int) -> Any:
         return self.field.constant(self.written(i, j))
@@ -46,15 +48,29 @@ class GenericArray:
         return value
 
 
+class _OneSided(Exception):
+    """The closed form of the estimate holds only where the arguments are positive."""
+
+
+def raw_array(point: Point) -> "RawArray":
+    try:
+        return RawArray(point)
+    except _OneSided as sides:
+        return RawArray(point, sides.args)
+
+
 class RawArray:
     """The entries of a typed model, each derived when first read."""
 
-    def __init__(self, point: Point) -> None:
+    def __init__(self, point: Point, assumed: tuple[Expr, ...] = ()) -> None:
+        """`assumed` holds expressions that are taken to be positive."""
         self.point, self.definitions = point, point.definitions
         self.field = ExactField(self.definitions, LONGEST_KEPT)
         self._symbols = point.equation.theta, point.equation.y
         values = dict(zip(self._symbols, (point.theta, point.y), strict=True))
         point.equation.tell_ranges(self.field, values)
+        for expr in assumed:
+            self.field.assume_positive(self.field.constant(expr))
         self._at = [self.field.constant(value) for value in values.values()]
         self._chain = Chain(self.field)
         self._in_closed_form = cache(lambda expr: ExactDerivatives(expr, self._symbols, self._at, self.field))
@@ -70,6 +86,13 @@ class RawArray:
         )
         self.field.name_function_values(6 if is_plain else 1, {*self._symbols, DIRECTION})
         self._check_conditions()
+        # A root is a maximum by its definition. A closed form is one only where the information is positive.
+        information = -self.entry(2, 0)
+        is_open = (
+            point.solved is None and information is not TOO_LONG and self.field.sign(information) is None
+        )
+        self.conditions: tuple[Expr, ...] = (*assumed, information.expression()) if is_open else assumed
+        self.field.assume_positive(information)
 
     def _where(self) -> str:
         values = (self.point.theta, self.point.y)
@@ -118,20 +141,22 @@ class RawArray:
         if score is TOO_LONG or not score.reduced():
             return None
         factors = [key for key, power in score.factored()[1].items() if power > 0]
-        vanishing = [key for key in factors if 0 in field.at_witness(field.factor(key), good_bits=None)]
-        for key in vanishing:
-            if len(vanishing) == 1 or field.at_witness(field.factor(key)).is_zero():
-                equations = [
-                    (name, field.coefficients(field.factor(key), name))
-                    for name in field.names_in(field.factor(key))
-                ]
-                usable = [
-                    (name, parts)
-                    for name, parts in equations
-                    if name not in field.radicals and not field.is_zero(parts[-1])
-                ]
-                return min(reversed(usable), key=lambda pair: len(pair[1]), default=None)
-        return None
+        if self.definitions.free_symbols(self.point.solved):
+            # Which factor vanishes may change with the symbols, so the equation is their product.
+            factors = vanishing_factors(score, self.point.solved)
+        else:
+            factors = [key for key in factors if 0 in field.at_witness(field.factor(key), good_bits=None)]
+        product = field.product(dict.fromkeys(factors, 1)).top
+        shared = [
+            n
+            for n in field.names_in(product)
+            if all(n in field.names_in(field.factor(key)) for key in factors)
+        ]
+        equations = [
+            (name, field.coefficients(product, name)) for name in shared if name not in field.radicals
+        ]
+        usable = [(name, parts) for name, parts in equations if not field.is_zero(parts[-1])]
+        return min(reversed(usable), key=lambda pair: len(pair[1]), default=None)
 
     def reduce(self, value: Any) -> Any:
         """The value with the score equation used. One of higher degree is used only where it shortens."""
@@ -169,6 +194,9 @@ class RawArray:
         self._derivative(2, 0)  # a kink is the first thing to report
         score = self._derivative(1, 0)
         if self.point.solved is None and score is not TOO_LONG and not self.field.is_zero(score):
+            signs = sorted(score.expression().atoms(sign), key=str)
+            if signs and self.field.at_witness(score.top).is_zero():
+                raise _OneSided(*(one.args[0] * (1 if at_witness(one) > 0 else -1) for one in signs))
             raise ModelError(
                 f"{theta} is not the estimate at {self._where()}: "
                 f"the score a10 = {shown(score.expression())} is not zero. "
@@ -181,4 +209,3 @@ class RawArray:
             )
         if at_witness(self.written(1, 1)).is_zero():
             raise ModelError(f"a11 = 0 at {self._where()}: the estimate does not move with {y} there")
-        self.field.assume_positive(-self.entry(2, 0))

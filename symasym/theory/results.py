@@ -14,6 +14,7 @@ from symasym.algebra.fractions import TOO_LONG
 from symasym.algebra.graded import Graded
 from symasym.algebra.polynomials import Polynomial
 from symasym.algebra.special import normal_density
+from symasym.errors import UsageError
 from symasym.theory.along import Likelihood
 from symasym.theory.beyond_rstar import FIRST_ORDER, beyond_rstar
 from symasym.theory.expansion import Expansion
@@ -49,6 +50,8 @@ class Results:
 
     def invariants(self, form: Form) -> Mapping[str, Expr]:
         """The invariants of either form. The generic model has the other form's in the names of its own."""
+        if form not in OTHER_FORM:
+            raise UsageError(f"the form must be exponential or location, not {form!r}")
         return self.expansion.invariants if form == self.expansion.form else self._other_invariants
 
     @cached_property

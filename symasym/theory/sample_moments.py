@@ -140,7 +140,7 @@ def _checked_at(model: Model, point: Point) -> SampleMoments:
         return _from_closed_form(model, point, form, [])
     free = [name for name in point if not model.at.get(name, name).is_number]
     for form in closed_forms(model, point):
-        if not (free and form.by_identities) and sympy.count_ops(form.kappas) > _MOST_OPERATIONS:
+        if sympy.count_ops(form.kappas) > _MOST_OPERATIONS * (3 if free and form.by_identities else 1):
             break
         if _agrees(form, numeric, theta, point):
             checks.append(Check(f"the closed forms agree with quadrature at {_shown(point)}", True))
@@ -191,7 +191,8 @@ def _by_quadrature(model: Model, point: Point) -> tuple[Kappas, list[Check]]:
             if not checks[-1].holds:
                 raise NotADensity(
                     f"this is not a regular density at {_shown(point)}: the check that {claim} fails. "
-                    f"Keep every term in {theta} or {model.variable}, and give the support with --range"
+                    f"Keep every term in {theta} or {model.variable}, and give the support with --range. "
+                    f"If {model.variable} is a count, say discrete = true in a model file"
                 )
         # Differentiating under the integral sign adds a factor of the score.
         return Kappas(

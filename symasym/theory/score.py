@@ -25,7 +25,7 @@ from symasym.models.printer import write_expression
 Witness = dict[Symbol, Expr]
 """Typical values for the symbols that are free."""
 
-_TRIALS = 24
+_TRIALS = 48
 _SIZES = [Rational(p, 101) for p in (137, 61, 283, 37, 523, 173, 13, 947, 83)]
 
 
@@ -92,22 +92,38 @@ class ScoreEquation:
         )
 
     def witnesses(self) -> Iterator[Witness]:
-        """Values of the free symbols inside their ranges: the first all positive, the later of both signs."""
-        random = Random(0)
+        """Values of the free symbols in their ranges: first small and positive, then of any sign and size."""
+        random, is_found = Random(0), False
+        numbers = self.log_density.atoms(Rational) | {
+            value for value in self.model.at.values() if value.is_Rational
+        }
+        scales = sorted({Rational(1, 30), Rational(30), *(abs(number) for number in numbers if number)})
         for trial in range(_TRIALS if self.free else 1):
             witness: Witness = {}
             for place, symbol in enumerate(self.free):
                 low, high = self.range_of(symbol)
                 if any(end.free_symbols for end in self.model.bounds(symbol)):
-                    low, high = real_range(self.model, symbol, witness)
+                    try:
+                        low, high = real_range(self.model, symbol, witness)
+                    except ModelError:
+                        break
                 size = random.choice(_SIZES) + Rational(place, 977) if trial else _SIZES[place % len(_SIZES)]
-                flip = low == -high and (
-                    trial % 2 if symbol == self.y else trial > 1 and random.random() < 0.5
+                size *= (
+                    9
+                    if symbol == ORDER
+                    else random.choice(scales)
+                    if trial > 7 and random.random() < 0.6
+                    else 1
                 )
-                witness[symbol] = point_inside(low, high, size * 9 if symbol == ORDER else size) * (
-                    -1 if flip else 1
-                )
-            yield witness
+                is_negative = trial % 2 if symbol == self.y else trial > 1 and random.random() < 0.5
+                witness[symbol] = point_inside(low, high, size) * (-1 if is_negative and low == -high else 1)
+            else:
+                is_found = True
+                yield witness
+        if not is_found:
+            raise ModelError(
+                f"the range of {self.y} is empty for all the values of the constants that were tried"
+            )
 
     def bounds(self, witness: Witness) -> tuple[float, float]:
         given = substitute(self.given, witness)
@@ -116,6 +132,8 @@ class ScoreEquation:
         try:
             low, high = real_range(self.model, self.unknown, values, given if is_unbounded else Rational(0))
         except ModelError as error:
+            if witness:  # another may do better
+                return 0, 0
             raise ModelError(
                 f"with {self.known} = {write_expression(given)} in the log-density, {error}"
             ) from None
@@ -123,14 +141,16 @@ class ScoreEquation:
 
     def shape_at(self, witness: Witness, solution: Ball) -> tuple[Ball, Ball] | None:
         """The log-likelihood and its second derivative at a solution. None if it is not smooth there."""
-        point = {self.known: Values(witness).ball(self.given), self.unknown: solution}
-        domain = Balls(
-            {**{symbol: to_ball(value) for symbol, value in witness.items()}, self.y: point[self.y]}
-        )
+        known = {symbol: to_ball(value) for symbol, value in witness.items()}
+        known |= {self.known: Values(witness).ball(self.given), self.unknown: solution}
         try:
-            height, _, half_curvature = taylor(self.log_density, self.theta, point[self.theta], 2, domain)
+            height, _, half_curvature = taylor(
+                self.log_density, self.theta, known[self.theta], 2, Balls(known)
+            )
         except NotSmooth:
             return None
+        if not height.is_finite():  # the series rounds differences that the plain value keeps
+            height = Balls(known).constant(self.log_density)
         return height, 2 * half_curvature
 
     def solutions(self, witness: Witness) -> list[Ball]:

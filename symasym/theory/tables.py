@@ -12,7 +12,7 @@ from symasym.algebra.exact import ExactField
 from symasym.algebra.fractions import TOO_LONG
 from symasym.theory.raw_array import LONGEST_KEPT, GenericArray, RawArray
 from symasym.theory.records import Form
-from symasym.theory.steps import Steps, standardiser
+from symasym.theory.steps import Steps
 
 Place = tuple[int, ...]
 
@@ -37,9 +37,13 @@ class Tables:
         self.field, self.definitions = raw.field, raw.definitions
         self.is_generic = isinstance(raw, GenericArray)
         self._closed = Steps(raw.entry, degree, form)
-        root_information = self.field.apply(Pow, [-raw.entry(2, 0), self.field.constant(S.Half)])
-        self._standardise = standardiser(raw.entry, root_information)
+        self._per_slope = cache(lambda j: self._closed.per_slope**j)
         self._closed_entry, self.raw_entry = cache(self._closed_entry), cache(self._raw_entry)  # type: ignore[method-assign]
+
+    def _standardise(self, value: Any, i: int, j: int) -> Any:
+        """One power of the information, so that at most one square root is left."""
+        power = self.field.constant(Rational(j - i, 2))
+        return value * self._per_slope(j) * self.field.apply(Pow, [-self.raw.entry(2, 0), power])
 
     def _raw_entry(self, i: int, j: int) -> Expr:
         written = self.raw.written(i, j)
@@ -110,4 +114,5 @@ class Tables:
         expr = chained.field.sum_of_terms(chained.top)
         if len(chained.top) == 1:  # its formula says more than its name
             expr = expr.xreplace(self.definitions.meanings)
-        return S.Zero if settle(lambda: self.definitions.at_witness(expr), 1).is_zero() else expr * power
+        vanishes = settle(lambda: self.definitions.at_witness(expr), 1).is_zero()
+        return S.Zero if vanishes and self.field.has_typical_witness(()) else expr * power

@@ -10,6 +10,7 @@ from flint import ctx
 from sympy import Rational, Symbol, pi, sign
 
 from symasym import ModelError, UsageError, derive, read_expression
+from symasym.algebra.balls import Values
 from symasym.algebra.special import Phi
 
 GAMMA_MEAN = "n*log(n/theta) + (n - 1)*log(y) - n*y/theta - loggamma(n)"
@@ -29,11 +30,65 @@ def test_a_removable_singularity_at_the_point(cumulant):
     assert derive(f"theta*y - {cumulant}", at={"theta": 0, "n": 1}).steps[0].array[2, 0] == -(pi**2) / 3
 
 
+def test_an_estimate_on_a_removable_singularity_is_found():
+    found = derive("log(log(theta)/(theta - 1)) + y*log(theta)", at={"y": 0.5})
+    assert (found.point["theta"], found.invariants["alpha4"]) == (1, Rational(-6, 5))
+
+
 @pytest.mark.parametrize("y0", [1, -1, 3])
 def test_the_maximum_inside_the_range_is_taken(y0):
     expected = (math.sqrt(5) * abs(y0) - y0) / 2
     assert float(derive(TWO_ROOTS, at={"y": y0}).value("theta")) == pytest.approx(expected)
     assert float(derive(TWO_ROOTS).definitions["theta0"].subs("y0", y0)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("model", "at"),
+    [
+        ("-log(theta) - (y/theta)^2/2", {}),
+        ("log(theta) - 3*log(1 + (y*theta)^2/5)", {}),
+        ("-log(theta) - (y - m)^2/(2*theta^2)", {"y": "1/5"}),
+        ("-log(theta) - (y - m)^2/(2*theta^2)", {"theta": 1}),
+        ("log(1/(1 + (y - theta)^2) + 1/(1 + (y + theta)^2)) + log(theta)", {}),
+    ],
+)
+@pytest.mark.parametrize("value", [Rational(-7, 10), Rational(3)])
+def test_a_symbolic_result_holds_on_both_sides(model, at, value):
+    found = derive(model, at=at)
+    known = Values({Symbol("m" if at else "y0"): value}, {Symbol(k): v for k, v in found.definitions.items()})
+    y0 = Rational(str(known.evaluate(found.point["y"], 30)))
+    expected = derive(model, at={"y": y0} | ({"m": value} if at else {}))
+    assert float(known.evaluate(found.direction)) == int(expected.direction)
+    assert float(known.evaluate(found.invariants["alpha3"])) == pytest.approx(float(expected.value("alpha3")))
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "expected"),
+    [
+        ("y*log(theta) + (m - y)*log(1 - theta)", {"at": {"y": 50}}, "50/m"),
+        ("log(theta) + theta*log(k) - theta*log(y)", {"at": {"y": 0.1}}, "1/(-log(k) - log(10))"),
+        ("theta*log((y - a)/(b - a)) + log(theta)", {"range": {"y": ("a", "b")}}, "-1/log((y0 - a)/(b - a))"),
+        ("theta*y + sqrt(-2*theta)", {}, "-1/(2*y0^2)"),
+    ],
+)
+def test_closed_forms_that_need_unusual_constants(model, options, expected):
+    gap = derive(model, **options).point["theta"] - read_expression(expected)
+    assert abs(gap.subs({"m": 70, "k": 0.01, "a": 1, "b": 4, "y0": 2}).evalf()) < 1e-12
+
+
+def test_an_estimate_far_in_the_tail_of_a_truncated_normal():
+    low, high = (
+        derive("-(y - theta)^2/2 - log(Phi(1 - theta) - Phi(-theta))", at={"y": y}) for y in (0.02, 0.98)
+    )
+    assert float(low.value("theta") + high.value("theta")) == pytest.approx(1)
+    assert float(low.value("alpha4")) == pytest.approx(float(high.value("alpha4")), rel=1e-12)
+    assert 5.9 < low.value("alpha4") < 6  # nearly an exponential distribution
+
+
+def test_a_condition_on_a_constant_is_stated():
+    assert derive("theta*y + sqrt(-2*theta)").conditions == (Symbol("y0"),)
+    assert derive("k*cos(y - theta)").conditions == (Symbol("k"),)
+    assert derive("k*cos(y - theta)", range={"k": (0, "inf")}).conditions == ()
 
 
 def test_the_highest_of_two_maxima_is_taken():
@@ -52,6 +107,15 @@ def test_a_constant_may_decide_the_direction():
     found, c = derive("-(y - c*theta) - exp(-(y - c*theta))"), Symbol("c")
     assert (found.direction, found.invariants["alpha3"]) == (sign(c), -2 * sign(c))
     assert derive("-(y - c*theta) - exp(-(y - c*theta))", range={"c": ("-inf", 0)}).direction == -1
+
+
+def test_abs_leaves_both_signs_open():
+    assert derive("log(abs(c)) + c*y - theta - exp(c*y - theta)").direction == sign(Symbol("c"))
+    assert derive("-log(abs(theta)) - y/theta", at={"y": -1}).point["theta"] == -1
+
+
+def test_a_value_too_small_to_see_at_the_witness_is_not_zero():
+    assert derive("-(y - theta)^2/2 - log(Phi(theta - c))", at={"y": -50}).invariants["alpha3"] != 0
 
 
 def test_a_models_names_do_not_mix_with_the_products():
@@ -82,6 +146,9 @@ def test_abs_away_from_its_kink():
         ("-(y - theta)^2", {"at": {"y": 0, "theta": 1}}, "a10 = -2 is not zero"),
         ("-log(theta) - y/theta", {"at": {"y": -1, "theta": -1}}, "negative number"),
         ("rice", {"at": {"y": 1}}, "boundary"),
+        ("sqrt(n)*(y - theta - exp(y - theta))", {}, "not asymptotically normal"),
+        ("gamma(a=3)", {"at": {"y": 2}}, "not the estimate"),
+        ("c*theta*y", {}, "each value of c that was tried"),
         ("poisson", {}, "discrete"),
         ("-log(s) - (y - m)^2/s", {"parameters": ["m", "s"]}, "one parameter"),
         ("-log(1 + (y - theta)^2/n^2)", {}, r"not asymptotically normal.*9\*n"),

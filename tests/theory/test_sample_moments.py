@@ -162,3 +162,13 @@ def test_command(capsys):
 
 def test_results_pickle():
     assert pickle.loads(pickle.dumps(symasym.moments("logistic"))).b == Rational(3, 20)
+
+
+def test_a_difference_of_counts_is_summed_over_all_whole_numbers():
+    skellam = Model("-theta + y/2*log(theta) + log(besseli(y, 2*sqrt(theta)))", discrete=True)
+    counts, step = np.arange(-40, 41), 1e-5
+    score = (
+        scipy.stats.skellam.logpmf(counts, 2 + step, 1) - scipy.stats.skellam.logpmf(counts, 2 - step, 1)
+    ) / (2 * step)
+    expected = scipy.stats.skellam.pmf(counts, 2, 1) @ score**2
+    assert float(symasym.moments(skellam, at={"theta": 2}).information) == pytest.approx(expected, rel=1e-8)
