@@ -51,8 +51,11 @@ def scale_slot(row: RowModel) -> tuple[int, bool] | None:
         return None
     for index, (scale, location) in enumerate([row.slots, row.slots[::-1]]):
         shift = slopes[1 - index]
-        rate = slopes[index] / (y - shift * location)
-        if is_free_of(shift, [y, *row.slots], y) and is_free_of(rate, [y, location], y):
+        rate = derivative(slopes[index], y)
+        if rate == 0 or not (is_free_of(shift, [y, *row.slots], y) and is_free_of(rate, [y, location], y)):
+            continue
+        offset = y - shift * location - slopes[index] / rate
+        if is_free_of(offset, [y, *row.slots], y):
             if is_free_of(rate, [scale], y):
                 return index, True
             if is_free_of(rate * scale, [scale], y):

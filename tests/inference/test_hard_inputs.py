@@ -320,3 +320,11 @@ def test_an_equality_on_a_column_holds_in_its_rows(condition):
     fit = infer(model, data)
     assert fit.estimate == pytest.approx(4 / sum(X))
     assert fit.interval() == pytest.approx(infer("dead*log(theta) - theta*y", data).interval())
+
+
+def test_an_offset_keeps_the_marginal_estimate():
+    data = {"y": [2, 1, 5, 3, 9, 6], "x": X, "t": [1, 0, 2, 2, 5, 0]}
+    formulas = "y ~ x + offset(t)", "y - t ~ x"
+    first, second = (infer(text, data, family="logistic", interest="x").intervals() for text in formulas)
+    assert second["marginal"] is not None
+    assert first["marginal"] == pytest.approx(second["marginal"])
