@@ -34,11 +34,6 @@ class BeyondRstar:
         return self.observed.in_root(self.quantile - self.observed.rstar)
 
     @cached_property
-    def quantile_terms(self) -> dict[int, Expr]:
-        """{k: z_k(t)}, where Φ⁻¹{F(0; t)} = −t + Σ n^(−k/2) z_k."""
-        return by_order(self.quantile, self.observed.model.ring)
-
-    @cached_property
     def polynomials(self) -> dict[int, Expr]:
         """{k: R_k(r)}. Degree d gives k = 3, …, d − 2."""
         return by_order(self.remainder, self.observed.model.ring, FIRST_ORDER)

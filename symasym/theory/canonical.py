@@ -100,11 +100,6 @@ class Canonical:
         return array_of(self.entries, self.degree)
 
     @cached_property
-    def exponent_terms(self) -> dict[int, Expr]:
-        """{k: L_k}, where the density is pdf(x − t) exp(Σ n^(−k/2) L_k)."""
-        return by_order(self.lower_rows + self.first_row.row, self.ring)
-
-    @cached_property
     def density_terms(self) -> dict[int, Expr]:
         """{k: P_k}, where the density is pdf(x − t)(1 + Σ n^(−k/2) P_k)."""
         return by_order(self.first_row.density, self.ring)
