@@ -11,7 +11,7 @@ from sympy import Add, Expr, S, Symbol
 
 from symasym.algebra import balls
 from symasym.codegen.care import careful
-from symasym.errors import DataError, ModelError, UsageError
+from symasym.errors import DataError, UsageError
 from symasym.inference.formula import design_columns, evaluate, read_formula, response_column
 from symasym.inference.problem import Design, Problem
 from symasym.inference.slots import RowModel, exact_on_data, find_slots, fresh_symbol, in_pieces
@@ -132,7 +132,7 @@ def bind_model(model: Model, data: Any, drop_missing: bool = False) -> Problem:
         _covariates(found, columns, rows),
         designs,
         rows,
-        model.at,
+        dict(model.at),
         {
             slot: Add(*(key * value for key, value in parts.items()))
             for slot, parts in found.multipliers.items()
@@ -149,19 +149,25 @@ def bind_formula(
     table, constants = Table(data), as_table(options["at"], "at")
     formula = read_formula(text, tuple(table.names) if "." in text else ())
     constants = {key: as_expression(value, f"at {key}") for key, value in constants.items()}
-    model = _with_offset(family, formula.offset, tuple(constants.items()))
+    # A column of the offset may share a name with a parameter of the family, as n does with nbinom.
+    own = {family.variable, *family.parameters}
+    taken = {*own, *family.constants, *formula.columns}
+    aliases = {name: fresh_symbol(name.name, taken) for name in formula.offset.free_symbols & own}
+    model = _with_offset(family, formula.offset.xreplace(aliases), tuple(constants.items()))
     found, (predictor, *others) = structure(model), model.parameters
-    for constant in sorted(set(found.columns) - formula.columns, key=str):
+    of_family = set(found.columns) - formula.columns - set(aliases.values())
+    for constant in sorted(of_family, key=str):
         if table.find(constant.name) is None:
             raise DataError(
                 f"the family needs {constant}, and the data have no column {constant}. Give it as in "
                 f"FAMILY({constant}=10), or in terms of the columns {listing(table.names, 20)}"
             )
-    needed = sorted(symbol.name for symbol in {*formula.columns, *found.columns})
+    needed = sorted(symbol.name for symbol in formula.columns | of_family)
     labels = [
         factor.expr.name for factor in formula.factors if factor.is_categorical and factor.expr.is_Symbol
     ]
     columns, rows = table.read(needed, labels, drop_missing)
+    columns |= {alias.name: columns[name.name] for name, alias in aliases.items()}
     coefficients, matrix = design_columns(formula, table, columns, rows)
     # A coefficient keeps its column's name, so a family's parameter of the same name gives way.
     names = coefficients + [fresh_symbol(other.name, set(map(Symbol, coefficients))).name for other in others]
@@ -210,9 +216,7 @@ def _predictor(coefficients: int) -> Expr:
 @lru_cache(maxsize=128)
 def _with_offset(family: Model, offset: Expr, constants: tuple[tuple[Symbol, Expr], ...]) -> Model:
     """The family with the offset added to its predictor, and with the constants that it names."""
-    predictor, own = family.parameters[0], {family.variable, *family.parameters}
-    if clash := sorted(map(str, offset.free_symbols & own)):
-        raise ModelError(f"the offset uses {clash[0]}, which the family also names; rename that column")
+    predictor = family.parameters[0]
     changes = {
         key: substitute(expr, {predictor: predictor + offset})
         for key in ("log_density", "pivot", "mean")

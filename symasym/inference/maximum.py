@@ -38,7 +38,7 @@ def find_maximum(likelihood: Likelihood) -> Maximum:
     searched = int(len(row.slots) == 1 and not row.margins and is_concave(likelihood, found.modes[0], 0))
     while searched < min(len(found.modes), 4):
         mode = found.modes[searched]
-        found.climb(np.vstack([along_rays(likelihood, mode), through_rows(likelihood, mode)]), iterations=40)
+        found.climb(np.vstack([along_rays(likelihood, mode), through_rows(likelihood, mode)]), is_rival=True)
         searched += 1
     # Rounding must not decide between modes of equal height.
     top = max(mode.value for mode in found.modes)
@@ -65,10 +65,16 @@ class _Found:
         self.modes: list[Mode] = []
         self.failures: list[Ascent] = []
 
-    def climb(self, starts: np.ndarray, iterations: int = 300) -> None:
+    def climb(self, starts: np.ndarray, is_rival: bool = False) -> None:
+        iterations = 40 if is_rival else 300
         limited = self.likelihood.coordinates.limited
         ascent = maximise(
-            self.likelihood.surface, starts, iterations, logarithms=limited, abandon=self._is_known
+            self.likelihood.surface,
+            starts,
+            iterations,
+            logarithms=limited,
+            abandon=self._is_known,
+            shorten=self._shorten if is_rival else None,
         )
         for index in np.flatnonzero(~self._is_known(ascent.surface)):
             one = ascent.only(int(index))
@@ -86,6 +92,12 @@ class _Found:
 
     def best_failure(self) -> Ascent:
         return max(self.failures, key=lambda ascent: np.nan_to_num(ascent.surface.value[0], nan=-np.inf))
+
+    def _shorten(self, surface: Surface, step: np.ndarray) -> np.ndarray:
+        """Between modes the curvature is slight, and Newton's step would overshoot them all."""
+        mode = self.modes[0]
+        allowed = 0.5 * mode.distances(surface.point) / mode.distances(mode.point + step)
+        return step * np.sqrt(np.fmin(1, allowed))[:, None]
 
     def _is_known(self, surface: Surface) -> np.ndarray:
         """Whether each point is on the slope of a known mode, with a gradient that points to it."""

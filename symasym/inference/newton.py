@@ -91,10 +91,12 @@ def maximise(
     tolerance: float = CONVERGED,
     logarithms: np.ndarray | None = None,
     abandon: Callable[[Surface], np.ndarray] | None = None,
+    shorten: Callable[[Surface, np.ndarray], np.ndarray] | None = None,
 ) -> Ascent:
     """`objective(points, members)` may move the points, as a constraint does; members index the starts.
 
     The coordinates listed in `logarithms` move by at most LONGEST_LOG_STEP at a time.
+    `shorten(surface, step)` may cut a step further.
     """
     count = len(starts)
     best = objective(starts, np.arange(count))
@@ -112,7 +114,7 @@ def maximise(
             if logarithms is not None and len(logarithms):
                 longest = np.abs(change[:, logarithms]).max(axis=1, keepdims=True, initial=LONGEST_LOG_STEP)
                 change *= LONGEST_LOG_STEP / longest
-            step[moved] = change
+            step[moved] = shorten(here, change) if shorten else change
             # Near a maximum the decrement squares each time. Otherwise this is rounding, or a supremum.
             stalled = (latest < NEAR) & (latest > 0.1 * decrement[moved]) & (length[moved] == 1)
             done = (latest < tolerance) | stalled

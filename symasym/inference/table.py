@@ -51,6 +51,7 @@ class Table:
         else:
             raise UsageError("data must be the path of a CSV or TSV file, a data frame or a dict of arrays")
         self._source = source
+        self._fetched: dict[int, Any] = {}
         self.names = [str(key).strip() for key in self._keys]
 
     def find(self, name: str) -> int | None:
@@ -94,7 +95,7 @@ class Table:
 
     def category_order(self, name: str) -> list[Any] | None:
         """The order of the levels, where a data frame's categorical column fixes one."""
-        column = None if self._file else self._source[self._keys[self._index(name)]]
+        column = None if self._file else self._given(self._index(name))
         categories = getattr(getattr(column, "dtype", None), "categories", None)
         return None if categories is None else list(categories)
 
@@ -106,6 +107,12 @@ class Table:
             raise DataError(f"the data have no column {name}{hint}")
         return index
 
+    def _given(self, index: int) -> Any:
+        """Fetched once, since a data frame is slow to give a column."""
+        if index not in self._fetched:
+            self._fetched[index] = self._source[self._keys[index]]
+        return self._fetched[index]
+
     def _column(self, name: str, may_be_labels: bool) -> np.ndarray:
         index = self._index(name)
         if self._file is not None:
@@ -116,7 +123,7 @@ class Table:
                     raise
                 numbers = None
             return np.array(self._file.cells(index), dtype=object) if numbers is None else numbers
-        column = self._source[self._keys[index]]
+        column = self._given(index)
         try:
             values = np.atleast_1d(np.asarray(column))
         except ValueError:

@@ -1,5 +1,6 @@
 """Data and likelihoods that break other tools."""
 
+import pickle
 import warnings
 
 import mpmath
@@ -328,3 +329,26 @@ def test_an_offset_keeps_the_marginal_estimate():
     first, second = (infer(text, data, family="logistic", interest="x").intervals() for text in formulas)
     assert second["marginal"] is not None
     assert first["marginal"] == pytest.approx(second["marginal"])
+
+
+@pytest.mark.parametrize("name", ["n", "y", "eta"])
+def test_an_offset_may_share_a_name_with_the_family(name):
+    data = {"count": [0, 9, 1, 30, 2, 14], "t": X, name: X}
+    plain, named = (infer(f"count ~ offset(log({t}))", data, family="nbinom") for t in ("t", name))
+    assert named.about("n").interval() == pytest.approx(plain.about("n").interval())
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        ("gamma", {"interest": "a*scale"}),
+        ("genpareto(c=0.5)", {}),
+        ("log(k*theta) - k*theta*y", {"at": {"k": 2}}),
+        ("y ~ 1", {"family": "gumbel_r", "interest": "scale"}),
+    ],
+)
+def test_any_fit_pickles(model, options):
+    fit = infer(model, {"y": X}, **options)
+    text, formulas = fit.table(), fit.formulas
+    copy = pickle.loads(pickle.dumps(fit))
+    assert (copy.table(), copy.formulas) == (text, formulas)
