@@ -16,8 +16,6 @@ RADII = 1.5 * 1.25 ** np.arange(36)
 SEARCH_CELLS = 200_000
 """The search for other modes has fewer starts once rows × parameters × starts would pass this."""
 MOST_SUBSETS, SUBSETS_CLIMBED = 160, 32
-DEEPEST, SLOPE = 10, 6
-"""A subset's fit is climbed if its drop from the mode is below DEEPEST, and below distance²/SLOPE."""
 SHIFTS = np.array([0.5, -0.5, -1.5])
 """Tried on the logarithms of the other parameters: a fit through some rows may want a smaller scale."""
 
@@ -77,7 +75,9 @@ def through_rows(likelihood: Likelihood, mode: Mode) -> np.ndarray:
     values[np.isnan(values)] = -np.inf
     points, drops = points[values.argmax(axis=0), np.arange(len(subsets))], mode.value - values.max(axis=0)
     # Only a point that is far higher than the mode's own slope would make it suggests another mode.
-    hopeful = np.flatnonzero((drops < DEEPEST) & (drops < mode.distances(points) / SLOPE))
+    # A deep one must be more so: it may be a rough fit to many rows.
+    shares = np.where(drops < 10, 1 / 6, 1 / 25)
+    hopeful = np.flatnonzero((drops < 10 + likelihood.count) & (drops < shares * mode.distances(points)))
     return points[hopeful[np.argsort(drops[hopeful], kind="stable")[: min(SUBSETS_CLIMBED, count // 4)]]]
 
 
