@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from flint import arb
 from sympy import Expr, Rational, S, Symbol
 
-from symasym.algebra.balls import BALLS, ball, precision, to_ball, to_float
+from symasym.algebra.balls import BALLS, NAN, ball, precision, to_ball, to_float
 from symasym.algebra.special import Phi
-from symasym.algebra.taylor import derivatives
 from symasym.algebra.zeros import Ball
 from symasym.errors import ModelError
 from symasym.models.domain import point_inside
@@ -18,11 +17,12 @@ from symasym.models.limits import substitute
 from symasym.models.model import Model
 from symasym.models.quadrature import Distribution, NotIntegrable
 from symasym.theory import steps
-from symasym.theory.accuracy_likelihood import BITS, SPARE_BITS, Interval, Likelihood, zero_towards
+from symasym.theory.accuracy_likelihood import BITS, Interval, Likelihood, zero_towards
 from symasym.theory.bounded import bounded_correction
 from symasym.theory.canonical import canonical
 from symasym.theory.expansion import Expansion
 from symasym.theory.likelihood_root import likelihood_root
+from symasym.theory.records import Index
 from symasym.theory.symbols import THIRD_ORDER_DEGREE, expanded, n, r, t
 
 ROOTS = (-3, -2, -1, -0.5, 0.5, 1, 2, 3)
@@ -34,7 +34,7 @@ GROWTH = 4
 """The rate is measured at n, and at n times this and its square."""
 RESOLUTION = 1e-11
 """A relative error below this is lost in that of the quadrature."""
-SAME_MASS = 1e-9
+SAME_MASS, UNIT_MASS = 1e-9, 1e-13
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,10 @@ class Tail:
     is_lower: bool
     exact: float
     errors: Mapping[str, float]
-    """Approximation/exact − 1 for r, adjusted, series, lugannani_rice, rstar and, from degree 5, beyond."""
+    """Approximation/exact − 1 for r, adjusted, series, lugannani_rice, rstar and, from degree 5, beyond.
+
+    That of the adjusted root is NaN where no y on the branch has this θ as its estimate.
+    """
 
 
 @dataclass(frozen=True)
@@ -122,7 +125,7 @@ def accuracy(model: Model, degree: int, theta: float, y: float, roots: Sequence[
         tails = []
         for value, exact in zip(values, distributions, strict=True):
             with suppress(NotIntegrable):  # quadrature can fail at an extreme θ, and the others still stand
-                tails.append(local.tail(value, exact))
+                tails.append(local.tail(value, exact, branch))
         if not tails:
             raise ModelError("the quadrature of the tails does not converge")
         return Accuracy(to_float(local.y), None if is_whole else branch, tuple(tails))
@@ -146,7 +149,8 @@ def _worst(found: Accuracy) -> dict[str, float]:
     tails = [tail for tail in found.tails if round(tail.root, 1) in RATE_ROOTS]
     if not tails:
         raise ModelError(f"the likelihood root does not reach ±{RATE_ROOTS[1]}")
-    return {name: max(abs(tail.errors[name]) for tail in tails) for name in tails[0].errors}
+    sizes = {name: [abs(tail.errors[name]) for tail in tails] for name in tails[0].errors}
+    return {name: math.nan if any(map(math.isnan, both)) else max(both) for name, both in sizes.items()}
 
 
 def _point(likelihood: Likelihood, theta: Ball, y: Ball) -> tuple[Ball, Ball]:
@@ -170,7 +174,7 @@ def _point(likelihood: Likelihood, theta: Ball, y: Ball) -> tuple[Ball, Ball]:
 
 
 def _distributions(model: Model, values: list[Expr], branch: Interval | None) -> list[Distribution]:
-    """The distribution at each θ, on the branch. Where three θ agree on the mass, all share it."""
+    """The distribution at each θ, on the branch. Where the mass is free of θ, all share it."""
     theta, y = model.parameters[0], model.variable
     model = model.replace(at={key: value for key, value in model.at.items() if key not in (theta, y)})
 
@@ -195,8 +199,13 @@ def _distributions(model: Model, values: list[Expr], branch: Interval | None) ->
 
 
 def _shared_mass(distributions: list[Distribution]) -> Ball | None:
-    first, *others = (distributions[k].mass for k in {len(distributions) * m // 4 for m in (1, 2, 3)})
-    return first if all(abs(mass / first - 1) < SAME_MASS for mass in others) else None
+    """The mass, if three θ agree on it or it is 1 at a θ that is no round number."""
+    chosen = [distributions[k] for k in {len(distributions) * m // 4 for m in (1, 2, 3)}]
+    (theta,) = chosen[0].model.parameters
+    first, *others = sorted(chosen, key=lambda one: -one.values[theta].q)
+    if 100 <= first.values[theta].q <= 10**9 and abs(first.mass - 1) < UNIT_MASS:
+        return first.mass
+    return first.mass if all(abs(one.mass / first.mass - 1) < SAME_MASS for one in others) else None
 
 
 def _is_density(distributions: list[Distribution]) -> bool:
@@ -206,23 +215,32 @@ def _is_density(distributions: list[Distribution]) -> bool:
         return False
 
 
+def _invariants(raw: Mapping[Index, Ball], degree: int) -> dict[Expr, Ball]:
+    """They take in the model's own n, so the order parameter is 1."""
+    found = steps.invariants(raw, degree, "exponential", (-raw[2, 0]).sqrt())
+    return {n: arb(1), **{Symbol(name): value.mid() for name, value in found.items()}}
+
+
 class _Local:
     """The approximations at the expansion point, as functions of θ."""
 
     def __init__(self, likelihood: Likelihood, degree: int, theta: Ball, y: Ball) -> None:
         self.likelihood, self.degree, self.theta, self.y = likelihood, degree, theta, y
-        with precision(SPARE_BITS):
-            self.raw = derivatives(likelihood.expression, likelihood.symbols, (theta, y), degree, BALLS)
+        self.raw = likelihood.array(theta, y, degree)
         self.root_information = (-self.raw[2, 0]).sqrt()
-        # The invariants take in the model's own n, so the order parameter is 1.
-        invariants = steps.invariants(self.raw, degree, "exponential", self.root_information)
-        self.known: dict[Expr, Ball] = {
-            n: arb(1),
-            **{Symbol(name): v.mid() for name, v in invariants.items()},
-        }
+        self.known = _invariants(self.raw, degree)
         model = canonical(degree, "exponential")
         self.series = expanded(model.cdf_series.at_zero("x"), model.ring)
-        self.adjusted = likelihood_root(min(degree, THIRD_ORDER_DEGREE), "exponential").adjusted
+
+    def adjusted_root(self, theta: Ball, root: Ball, branch: Interval) -> Ball:
+        """With the moments of r under the θ that is tested: those at θ⁰ would leave an error of order 1/n."""
+        degree = min(self.degree, THIRD_ORDER_DEGREE)
+        step = (self.root_information / self.raw[1, 1]).mid()
+        y = self.likelihood.observation(theta, self.y, step, branch)
+        if y is None:
+            return NAN
+        known = _invariants(self.likelihood.array(theta, y, degree), degree)
+        return ball(likelihood_root(degree, "exponential").adjusted, {**known, r: root.mid()})
 
     def deviance(self, theta: Ball) -> Ball:
         return 2 * (self.raw[0, 0] - self.likelihood.derivative(0, 0, theta, self.y))
@@ -240,7 +258,7 @@ class _Local:
                 return short
         return None
 
-    def tail(self, value: Expr, distribution: Distribution) -> Tail:
+    def tail(self, value: Expr, distribution: Distribution, branch: Interval) -> Tail:
         theta = to_ball(value)
         side = 1 if theta > self.theta else -1  # 1 where the tail is F(0; t), and −1 where it is 1 − F(0; t)
         root = -side * self.deviance(theta).sqrt()
@@ -257,7 +275,7 @@ class _Local:
 
         areas = {
             "r": normal(root),
-            "adjusted": normal(ball(self.adjusted, known)),
+            "adjusted": normal(self.adjusted_root(theta, root, branch)),
             "series": normal(q) + density(q) * ball(self.series, known),
             "lugannani_rice": normal(root) + density(root) * (1 / root - 1 / q),
             "rstar": normal(rstar),

@@ -9,10 +9,11 @@ from sympy import Expr
 from symasym.algebra.balls import BALLS, NAN, evaluator, precision, to_ball, to_float
 from symasym.algebra.domain import NotSmooth
 from symasym.algebra.logarithms import name_logarithms
-from symasym.algebra.taylor import derivative_table
+from symasym.algebra.taylor import derivative_table, derivatives
 from symasym.algebra.zeros import Ball, Crossing, crossings, grid, refine
 from symasym.models.domain import real_range
 from symasym.models.model import Model
+from symasym.theory.records import Index
 
 Interval = tuple[float, float]
 BITS, SPARE_BITS = 128, 1024
@@ -43,6 +44,15 @@ class Likelihood:
                 break
         return value
 
+    def array(self, theta: Ball, y: Ball, degree: int) -> dict[Index, Ball]:
+        """The derivatives through that degree. Near a removable singularity they need the spare precision."""
+        for bits in (2 * BITS, SPARE_BITS):
+            with precision(bits):
+                found = derivatives(self.expression, self.symbols, (theta, y), degree, BALLS)
+            if all(value.rel_accuracy_bits() > BITS or value.rad() < 1e-60 for value in found.values()):
+                break
+        return found
+
     def _by_series(self, i: int, j: int, theta: Ball, y: Ball) -> Ball:
         try:
             table = derivative_table(self.expression, self.symbols, (theta, y), BALLS)
@@ -55,6 +65,11 @@ class Likelihood:
         score = self.derivative(1, 0, near, y)
         uphill = step if score > 0 else -step
         return zero_towards(lambda theta: self.derivative(1, 0, theta, y), near, uphill, self.parameter_range)
+
+    def observation(self, theta: Ball, near: Ball, step: Ball, within: Interval) -> Ball | None:
+        """A y at which the score for θ is zero. `step` has the sign of a₁₁."""
+        score = self._score_in_y(theta)
+        return zero_towards(score, near, -step if score(near) > 0 else step, within)
 
     def branch(self, theta: Ball, y: Ball, others: Iterable[Ball]) -> Interval:
         """The interval about y on which θ̂ is monotone, as far as θ = θ̂(y) and the other values show."""

@@ -77,6 +77,21 @@ def test_the_measured_rates_are_the_proved_ones():
     assert slopes == pytest.approx(proved, abs=0.2)
 
 
+def test_the_adjusted_root_takes_its_moments_at_the_value_tested():
+    # Unlike the gamma mean's, this model's invariants change with θ.
+    density = "log(n/(2*pi*y^3))/2 - n*(y - theta)^2/(2*theta^2*y)"
+    model = load_model(density, at={"y": 1, "n": 50}, range={**POSITIVE, "theta": [0, "inf"]})
+    found = accuracy(model, 4, 1, 1)
+    assert_exact_areas(found, lambda theta: stats.invgauss.cdf(1, theta / 50, scale=50))
+    assert rates(model, 4, 1, 1, found).slopes["adjusted"] == pytest.approx(-1.5, abs=0.15)
+
+
+def test_a_mass_of_one_at_a_round_value_is_not_taken_for_a_density():
+    model = load_model("-(y - theta)^2/2 - log(2*pi)/2 + theta^2/4", at={"y": 0.5})
+    with pytest.raises(ModelError, match="integral changes with the parameter"):
+        accuracy(model, 4, 1, 0.5, roots=(-math.sqrt(0.5), math.sqrt(0.5)))
+
+
 def test_a_log_likelihood_that_is_no_density_has_no_exact_areas():
     model = load_model("-5*log(theta) - 5*y/theta", at={"y": 1}, range=POSITIVE)
     with pytest.raises(ModelError, match="integral changes with the parameter"):

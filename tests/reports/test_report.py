@@ -84,7 +84,14 @@ def test_the_printed_entries_are_the_derivatives():
 def test_only_the_entries_that_a_step_changes_are_marked():
     arrays = re.findall(r"\\begin\{array\}.*?\\end\{array\}", source("gamma"), re.DOTALL)
     # The shape is already the canonical parameter, and log y is the canonical variable.
-    assert [array.count(r"\symasymchanged") for array in (arrays[0], arrays[2], arrays[3])] == [0, 0, 2]
+    assert [array.count(r"\symasymchanged") for array in (arrays[0], arrays[2])] == [0, 2]
+    assert source("gamma").count("the step changes no entry") == 1
+
+
+def test_the_conditions_on_the_free_symbols_are_stated():
+    assert r"\textsf{\upshape k} &> 0." in source("k*cos(y - theta)")
+    assert r"y_{0} &\neq 0." in source("-log(theta) - abs(y)/theta")
+    assert "we assume that" not in source("cauchy")
 
 
 def test_a_falling_estimate_gives_the_upper_tail():
@@ -132,6 +139,7 @@ def test_the_report_says_why_there_are_no_exact_areas():
     [
         (None, {"degree": 3, "form": "location"}, 7),
         ("rice", {}, 8),
+        (GAMMA_MEAN, {"at": {"y": 1}, "form": "location"}, 8),
         (GAMMA_MEAN, {"at": {"y": 1}, "degree": 6}, 11),
     ],
 )
@@ -155,8 +163,9 @@ def test_two_bodies_go_into_one_paper(tmp_path):
     symasym.derive("gamma", at={"y": 2}, degree=5).report(tmp_path / "one.tex", body_only=True)
     bodies = (tmp_path / "one.tex").read_text() + source("rice", body_only=True, form="location")
     packages = re.search(r"% (\\usepackage.*)", bodies)[1]
-    preamble = f"\\documentclass{{article}}{packages}\\usepackage{{amsthm}}"
+    preamble = f"\\documentclass{{article}}{packages}\\usepackage{{amsthm, hyperref}}"
     assert pages(f"{preamble}\\begin{{document}}\\appendix\n{bodies}\\end{{document}}") > 10
+    assert r"{Theorem}[section]" in bodies  # so that it does not repeat the number of the paper's own
     with pytest.raises(UsageError, match="body alone"):
         symasym.derive().report(tmp_path / "a.pdf", body_only=True)
 
@@ -166,7 +175,7 @@ def test_two_bodies_go_into_one_paper(tmp_path):
 @pytest.mark.parametrize("form", ["exponential", "location"])
 @pytest.mark.parametrize("family", CONTINUOUS)
 def test_every_family_compiles_cleanly(family, form):
-    assert pages(source(family, form=form)) <= 9
+    assert pages(source(family, form=form)) <= 8
 
 
 @needs_tex

@@ -161,3 +161,9 @@ def test_without_tex_a_pdf_says_what_to_install_and_tex_still_works(tmp_path, mo
         write_document("text", tmp_path / "a.docx")
     write_document("text", tmp_path / "a.tex")
     assert [path.name for path in tmp_path.iterdir()] == ["a.tex"]
+
+
+def test_brackets_that_differ_by_a_factor_are_joined():
+    u, v = symbols("u v")
+    assert formula((u - v) ** 2 * (2 * u - 2 * v)) == "2 (u - v)^{3}"
+    assert formula((2 * u - 2 * v) / (u - v)) == "2"

@@ -65,15 +65,20 @@ class Arrays:
         """Whether a step changes an entry in the generic model."""
         return step <= STANDARDISED or self._general(step, place) != self._general(step - 1, place)
 
+    def marked(self, step: int) -> list[Index]:
+        """The entries that a step changes in this model."""
+        if step == RAW:
+            return []
+        before = self._entries(step - 1)
+        return [
+            place
+            for place, entry in self._entries(step).items()
+            if self._changes(step, place) and (entry is None or entry != before[place])
+        ]
+
     def after(self, step: int) -> str:
         """The array, with the entries that the step changed marked, and the wide ones after it."""
-        sheet, entries = self.sheet, self._entries(step)
-        before = self._entries(step - 1) if step else entries
-        marked = [
-            place
-            for place, entry in entries.items()
-            if step and self._changes(step, place) and (entry is None or entry != before[place])
-        ]
+        sheet, entries, marked = self.sheet, self._entries(step), self.marked(step)
         closed = {place: entry and sheet.closed(entry) for place, entry in entries.items()}
         last_change = {p: max(k for k in range(step + 1) if self._changes(k, p)) for p in entries}
         names = {place: entry_name(LETTERS[last_change[place]], place) for place in entries}

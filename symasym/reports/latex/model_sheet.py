@@ -15,7 +15,7 @@ RAW_ENTRY = re.compile(r"a_(\d+)_(\d+)_*")
 ENTRY = re.compile(r"([asbc]_\d+_\d+|[tx]_\d+|j_hat)_*")
 """The derivation's names for the entries of its arrays and of its substitutions."""
 RESERVED = re.compile(
-    r"([abcejnqrtuxBFU]|\\(beta|gamma|phi|varphi|pi|Phi|ell))(_.*)?|\\alpha_.*|(y|\\theta)_\{0\}"
+    r"([abceijknqrtuxBFU]|\\(beta|gamma|phi|varphi|pi|Phi|ell))(_.*)?|\\alpha_.*|(y|\\theta)_\{0\}"
 )
 """What the report's own symbols look like."""
 

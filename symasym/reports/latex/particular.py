@@ -5,7 +5,7 @@ from itertools import chain
 from math import isfinite
 from typing import Any
 
-from sympy import Expr, Function, S, Symbol, Tuple
+from sympy import Abs, Expr, Function, S, Symbol, Tuple, sign
 
 from symasym.algebra.partials import Partial
 from symasym.algebra.root import root
@@ -14,6 +14,7 @@ from symasym.models.model import Model
 from symasym.models.printer import write_expression
 from symasym.reports.latex.arrays import Arrays
 from symasym.reports.latex.general import barred
+from symasym.reports.latex.measure import width
 from symasym.reports.latex.model_sheet import ModelSheet
 from symasym.reports.latex.text import Notation, symbol_name
 from symasym.reports.latex.typeset import rounded
@@ -46,8 +47,8 @@ FUNCTIONS = {
     "softplus": r"$\operatorname{softplus}(z) = \log(1 + e^z)$",
     "Partial": r"$\partial_k$ differentiates a function by its $k$th argument",
 }
-LONGEST_INVARIANT, LONGEST_NUMBER = 4, 1.2
-"""In lines."""
+LONGEST_INVARIANT, LONGEST_NUMBER, LONGEST_Q = 4, 0.7, 0.8
+"""In lines. A longer q is easier to read from φ and its definition."""
 
 
 def facts(results: Results, sheet: ModelSheet, arrays: Arrays) -> dict[str, Any]:
@@ -75,6 +76,7 @@ def facts(results: Results, sheet: ModelSheet, arrays: Arrays) -> dict[str, Any]
             _result(sheet, r"\hat{\jmath}", size * expansion.information, 2),
             _result(sheet, "a_{11}", size * expansion.slope, 2),
         ],
+        "requirements": _requirements(sheet),
         "is_numeric": not expansion.field.definitions.free_symbols(expansion.information + expansion.slope),
         "direction": expansion.direction if expansion.direction.is_Integer else 0,
         "invariants": [
@@ -101,7 +103,8 @@ def facts(results: Results, sheet: ModelSheet, arrays: Arrays) -> dict[str, Any]
                 *expansion.definitions.values(),
             ]
         ),
-        "notes": results.notes,
+        "exactly": results.exactly,
+        "checks_integrals": bool(location.checks),
         "moments": [
             _result(sheet, left, value, 0.6, _in_notation(general))
             for (left, general), value in zip(moments, results.moments.values(), strict=True)
@@ -109,7 +112,7 @@ def facts(results: Results, sheet: ModelSheet, arrays: Arrays) -> dict[str, Any]
         "statistics": [
             (f"\\varphi({sheet.theta})", statistics.phi),
             ("r^2", -2 * statistics.log_likelihood),
-            ("q", statistics.q),
+            *sheet.within([("q", statistics.q)], LONGEST_Q)[0],
         ],
         "other": [_result(sheet, barred(name), value, 1.5) for name, value in other.items()],
         "location": [
@@ -134,6 +137,25 @@ def _result(
     if not is_in_invariants and sheet.within([(left, closed)], budget)[0]:
         return sheet.valued(left, expr, closed)
     return (left, otherwise) if value is None else (left, value, "", r"\approx")
+
+
+def _requirements(sheet: ModelSheet) -> list[tuple[str, Expr | None, str, str]]:
+    """What the free symbols must satisfy: for the point to be a maximum, and to lie off a corner."""
+    expansion = sheet.expansion
+    corners = Tuple(*expansion.point.values(), expansion.slope).atoms(Abs, sign)
+    positive = [expr.as_content_primitive()[1] for expr in expansion.conditions]
+    not_zero = {corner.args[0] for corner in corners if expansion.value(corner) is None} - {*positive}
+
+    def stated(expr: Expr, relation: str, mirrored: str) -> tuple[str, Expr | None, str, str]:
+        """Only a right side can be broken into lines, so a long expression goes there."""
+        if sheet.is_self_contained(expr) and sheet.closed(expr) == expr and width(sheet.line(expr)) < 10:
+            return sheet.line(expr), S.Zero, "", relation
+        return "0", sheet.closed(expr), "", mirrored
+
+    return [
+        *(stated(expr, ">", "<") for expr in dict.fromkeys(positive)),
+        *(stated(expr, r"\neq", r"\neq") for expr in sorted(not_zero, key=str)),
+    ]
 
 
 def _in_notation(expr: Expr) -> Expr:
@@ -198,6 +220,7 @@ def _accuracy(comparison: Comparison | None, degree: int) -> dict[str, Any] | No
         "methods": methods,
         "resolution": RESOLUTION,
         "is_floored": any(abs(error) < RESOLUTION for tail in found.tails for error in tail.errors.values()),
+        "has_gaps": not all(isfinite(error) for tail in found.tails for error in tail.errors.values()),
         "curves": {
             name: [
                 (tail.root, max(abs(tail.errors[name]), RESOLUTION))
@@ -207,7 +230,7 @@ def _accuracy(comparison: Comparison | None, degree: int) -> dict[str, Any] | No
             for name in methods
         },
         "rates": comparison.rates,
-        "proved": {"r": -0.5, "adjusted": third, "lugannani_rice": third, "rstar": third}
+        "predicted": {"r": -0.5, "adjusted": third, "lugannani_rice": third, "rstar": third}
         | dict.fromkeys(("series", "beyond"), (1 - degree) / 2),
     }
 

@@ -47,20 +47,21 @@ def arrange(expr: Expr) -> Sum:
 
 
 def _term(product: Expr) -> Term:
-    coefficient, factors = Fraction(1), []
+    coefficient, factors = Fraction(1), defaultdict[Expr, Expr](lambda: S.Zero)
     for factor in Mul.make_args(product):
         if factor.is_Rational:
             coefficient *= Fraction(factor.p, factor.q)
         elif factor.is_Number and factor.is_extended_negative:
             coefficient = -coefficient
-            factors.append((-factor, S.One))
+            factors[-factor] += 1
         else:
             base, power = factor.args if factor.is_Pow else (factor, S.One)
             if base.is_Add and power.is_Integer and abs(power) <= HIGHEST_TIDIED_POWER:
                 content, base = _primitive(base)
                 coefficient *= content ** int(power)
-            factors.append((base, power))
-    return Term(coefficient, tuple(sorted(factors, key=lambda factor: _base_rank(factor[0]))))
+            factors[base] += power  # tidying can make two brackets the same
+    kept = [(base, power) for base, power in factors.items() if power != 0]
+    return Term(coefficient, tuple(sorted(kept, key=lambda factor: _base_rank(factor[0]))))
 
 
 @lru_cache(maxsize=4096)

@@ -11,7 +11,7 @@ from sympy.printing.latex import LatexPrinter
 
 from symasym.algebra.partials import Partial
 from symasym.reports.latex.measure import width
-from symasym.reports.latex.terms import ORDER_PARAMETER, Factor, Sum, Term, arrange
+from symasym.reports.latex.terms import Factor, Sum, Term, arrange
 from symasym.reports.latex.text import Notation, escape, symbol_name
 
 __all__ = ["Printer", "escape", "formula", "number", "rounded"]
@@ -204,7 +204,7 @@ class Printer(LatexPrinter):
 
 def _joined_roots(factors: list[Factor]) -> list[Factor]:
     """√(2n) in place of √2 √n."""
-    roots = [f for f in factors if f[1] is S.Half and (isinstance(f[0], Integer) or f[0] == ORDER_PARAMETER)]
+    roots = [f for f in factors if f[1] is S.Half and isinstance(f[0], Integer | Symbol)]
     if len(roots) < 2:
         return factors
     joined = (Mul(*(base for base, _ in roots)), S.Half)
