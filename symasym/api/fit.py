@@ -53,7 +53,7 @@ def infer(
             raise UsageError("a formula needs data and a family, such as --family norm")
         if variable or parameters:
             raise UsageError("a formula names its own variable and parameters; fix a family's as in t(df=5)")
-        row = _family_row(family) if not at and not is_path(family) else regression_model(family, at).model
+        row = _family_row(family) if not at and not is_path(family) else regression_model(family, at)
         if at:
             _refuse_unused(at, family, interest)
         problem = bind_formula(model, row, data, options, drop_missing)
@@ -72,11 +72,11 @@ def infer(
 
 @lru_cache(maxsize=128)
 def _family_row(family: Any) -> Model:
-    return regression_model(family).model
+    return regression_model(family)
 
 
 def _refuse_unused(at: Mapping[Any, Any], family: Any, interest: Any) -> None:
-    row = regression_model(family).model
+    row = regression_model(family)
     named = {name.name for name in (*row.parameters[1:], *row.constants)}
     for key in map(str, at):
         if key not in named and not re.search(rf"(?<!\w){re.escape(key)}(?!\w)", str(interest)):

@@ -101,7 +101,7 @@ def formula_model(text: str | None, family: Any, at: Any = None) -> Model:
     """A formula of numeric columns as one row's model. The coefficient of x is b_x."""
     if text is None or "~" not in text:
         raise UsageError("--family goes with a formula, such as y ~ x")
-    formula, row = read_formula(text), regression_model(family, at).model
+    formula, row = read_formula(text), regression_model(family, at)
     if any(factor.is_categorical for factor in formula.factors):
         raise UsageError("an export sees no data, so it cannot code C(); use one column for each level")
     taken = {*formula.columns, *row.constants}

@@ -8,7 +8,7 @@ from typing import Any
 from sympy import Expr, Symbol
 
 from symasym.errors import ModelError, UsageError
-from symasym.models.family import Family, Regression
+from symasym.models.family import Family
 from symasym.models.files import is_path, read_model_file
 from symasym.models.functions import FUNCTIONS
 from symasym.models.inputs import as_expression, as_table
@@ -55,7 +55,7 @@ def family_call(source: Any) -> Call | None:
     raise _unknown(name)
 
 
-def regression_model(family: Any, at: Any = None) -> Regression:
+def regression_model(family: Any, at: Any = None) -> Model:
     """One row of a regression with a family such as "t(df=5)". `at` may fix more of its arguments."""
     call = family_call(family)
     if call is None:

@@ -13,7 +13,7 @@ from symasym.algebra.special import expit, softplus
 from symasym.algebra.taylor import taylor
 from symasym.errors import ModelError, UsageError
 from symasym.models.files import check_keys
-from symasym.models.inputs import Bounds, as_bounds, as_expression, as_symbol, as_table, written_out
+from symasym.models.inputs import Bounds, as_bounds, as_expression, as_symbol, as_table
 from symasym.models.limits import substitute
 from symasym.models.model import ORDER, THETAS, Model
 from symasym.models.printer import write_expression
@@ -21,24 +21,9 @@ from symasym.models.tokens import suggestion
 
 LOC, SCALE, ETA = sympy.symbols("loc scale eta")
 _DEFAULTS = {LOC: S.Zero, SCALE: S.One}
-_KEYS = ("arguments", "aliases", "known", "link", "drives", "adds", "rough_eta")
-_LINKS = {
-    "identity": lambda y: y,
-    "log": sympy.log,
-    "logit": lambda y: sympy.log(y / (1 - y)),
-    "atanh": sympy.atanh,
-}
+_KEYS = ("arguments", "aliases", "known", "link", "drives", "adds")
+_LINKS = ("identity", "log", "logit", "atanh")
 Arguments = Mapping[Symbol, Expr]
-
-
-@dataclass(frozen=True)
-class Regression:
-    """One row of a regression. The model's first parameter is the linear predictor."""
-
-    model: Model
-    link: str
-    rough_predictor: Expr
-    """The response on the predictor's scale. Least squares on it starts a fit."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +42,6 @@ class Family:
     """The arguments that a formula drives, each in terms of the linear predictor eta."""
     adds: tuple[tuple[Symbol, Bounds], ...]
     """Parameters that only `drives` names, with their ranges."""
-    rough_eta: Expr
 
     @classmethod
     def from_file(cls, name: str, content: Mapping[str, Any]) -> "Family":
@@ -71,7 +55,7 @@ class Family:
         link = str(table["link"])
         if link not in _LINKS:
             raise ModelError(f"{name} has an unknown link {link!r}; {suggestion(link, _LINKS)}")
-        rough = as_expression(table.get("rough_eta", _LINKS[link](general.variable)), "rough_eta")
+        rough = as_expression(table.get("rough_eta", _LINKS[link](general.variable)))
         return cls(
             name,
             general,
@@ -81,7 +65,6 @@ class Family:
             link,
             tuple((k, as_expression(v, "drives")) for k, v in as_table(table["drives"], "drives").items()),
             tuple((k, as_bounds(v, "adds")) for k, v in as_table(table.get("adds"), "adds").items()),
-            substitute(rough, written_out(content.get("define"))),
         )
 
     def __repr__(self) -> str:
@@ -128,8 +111,8 @@ class Family:
         values[self.general.variable] = as_symbol(variable or self.general.variable, "variable")
         return Model(**self._keywords(given, values, chosen), at=at)
 
-    def regression(self, given: Arguments) -> Regression:
-        """The model of one row, for a formula to drive."""
+    def regression(self, given: Arguments) -> Model:
+        """The model of one row, for a formula to drive. Its first parameter is the linear predictor."""
         for key, _ in self.drives:
             if key in given:
                 raise ModelError(f"the formula drives {key} in {self!r}, so it cannot also be given a value")
@@ -141,7 +124,7 @@ class Family:
         keywords = self._keywords(given, values, [eta, *free, *dict(self.adds)])
         keywords["range"] |= dict(self.adds)
         keywords["log_density"] = _on_the_link_scale(keywords["log_density"])
-        return Regression(Model(**keywords), self.link, substitute(self.rough_eta, values))
+        return Model(**keywords)
 
     def _default_parameters(self, given: Arguments) -> list[Symbol]:
         """The file's θ, or the name that the call puts in its place."""

@@ -111,9 +111,9 @@ def test_a_standardised_variable_is_a_pivot_only_while_the_shape_is_fixed():
 )
 def test_a_formula_drives_the_mean_through_the_link(name):
     regression = regression_model(name)
-    values = dict.fromkeys(regression.model.parameters, 2.5) | {eta: 0.7}
-    mean = {"identity": 0.7, "log": math.exp(0.7), "logit": 1 / (1 + math.exp(-0.7))}[regression.link]
-    distribution = Distribution(regression.model, values)
+    values = dict.fromkeys(regression.parameters, 2.5) | {eta: 0.7}
+    mean = {"identity": 0.7, "log": math.exp(0.7), "logit": 1 / (1 + math.exp(-0.7))}[families()[name].link]
+    distribution = Distribution(regression, values)
     assert float(distribution.expect([y])[0]) == pytest.approx(mean, rel=1e-12)
     assert float(distribution.mass) == pytest.approx(1, rel=1e-12)
 
@@ -126,7 +126,7 @@ def test_a_shape_of_zero_gives_the_limit(source, limit):
 
 
 def test_a_column_named_y_is_not_the_response():
-    model = regression_model("binom(n=y + failures)").model
+    model = regression_model("binom(n=y + failures)")
     assert set(model.constants) == {y, Symbol("failures")}
 
 
@@ -153,7 +153,7 @@ def test_a_new_family_takes_one_file(tmp_path):
         '[family]\narguments = ["k"]\nlink = "log"\ndrives = { k = "exp(-eta)" }\n'
     )
     assert load_model(path).parameters == (Symbol("k"),)
-    assert float(Distribution(regression_model(path).model, {eta: 1}).mass) == pytest.approx(1)
+    assert float(Distribution(regression_model(path), {eta: 1}).mass) == pytest.approx(1)
 
 
 def test_the_command_lists_every_family(capsys):
