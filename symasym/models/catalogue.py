@@ -12,6 +12,7 @@ from symasym.models.family import Family
 from symasym.models.files import is_path, read_model_file
 from symasym.models.functions import FUNCTIONS
 from symasym.models.inputs import as_expression, as_table
+from symasym.models.model import Model
 from symasym.models.reader import read_call
 from symasym.models.tokens import closest
 

@@ -55,7 +55,6 @@ class Family:
         link = str(table["link"])
         if link not in _LINKS:
             raise ModelError(f"{name} has an unknown link {link!r}; {suggestion(link, _LINKS)}")
-        rough = as_expression(table.get("rough_eta", _LINKS[link](general.variable)))
         return cls(
             name,
             general,

@@ -10,7 +10,7 @@ from sympy import Rational, Symbol, symbols
 import symasym
 from symasym.algebra.balls import evaluate
 from symasym.cli import main
-from symasym.models.catalogue import regression_model
+from symasym.models.catalogue import families, regression_model
 from symasym.models.load import load_model
 from symasym.models.quadrature import Distribution
 
