@@ -102,7 +102,9 @@ class Arrays:
     def _budget(self, step: int) -> int:
         """In lines. The raw entries are the model's own, so they get the most."""
         lines = max(2 * self.expansion.degree - 4, 4)
-        return 3 * lines if step == RAW else 2 * lines if self.expansion.model is None else lines
+        if step == RAW or self.expansion.model is None:
+            return lines * (3 if step == RAW else 2)
+        return lines if self.expansion.form == "exponential" else lines // 2  # its proofs are longer
 
     def substitution(self, step: int) -> list[Sequence]:
         """The new coordinate in this model, if it is short."""
