@@ -91,6 +91,7 @@ def test_only_the_entries_that_a_step_changes_are_marked():
 def test_the_conditions_on_the_free_symbols_are_stated():
     assert r"\textsf{\upshape k} &> 0." in source("k*cos(y - theta)")
     assert r"y_{0} &\neq 0." in source("-log(theta) - abs(y)/theta")
+    assert source("-log(theta) - abs(y - m)/theta").count(r"\neq 0") == 2  # with a₁₁ ≠ 0
     assert "we assume that" not in source("cauchy")
 
 

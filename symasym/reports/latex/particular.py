@@ -144,7 +144,8 @@ def _requirements(sheet: ModelSheet) -> list[tuple[str, Expr | None, str, str]]:
     expansion = sheet.expansion
     corners = Tuple(*expansion.point.values(), expansion.slope).atoms(Abs, sign)
     positive = [expr.as_content_primitive()[1] for expr in expansion.conditions]
-    not_zero = {corner.args[0] for corner in corners if expansion.value(corner) is None} - {*positive}
+    either_sign = {frozenset((c.args[0], -c.args[0])) for c in corners if expansion.value(c) is None}
+    not_zero = [max(pair, key=str) for pair in either_sign if pair.isdisjoint(positive)]
 
     def stated(expr: Expr, relation: str, mirrored: str) -> tuple[str, Expr | None, str, str]:
         """Only a right side can be broken into lines, so a long expression goes there."""
