@@ -3,13 +3,40 @@
 from itertools import combinations
 
 import sympy
-from sympy import Add, Expr, Piecewise, Rational, S, Symbol, log, loggamma
+from sympy import Add, Expr, Mul, Piecewise, Rational, S, Symbol, exp, log, loggamma
 
 from symasym.algebra.special import log_besseli, log_besselk
 from symasym.codegen.removable import EPS
 
 _HANKEL_TERMS = 14
 _STIRLING_TERMS = 4
+_LARGE_EXPONENT = 4
+
+
+def with_large_exponents(expr: Expr) -> Expr:
+    """Under a logarithm, eᵘ − 1 and sinh u give up their factor eᵘ before it overflows."""
+
+    def far_out(call: Expr) -> Expr:
+        for factor in Mul.make_args(call.args[0]):
+            base, k = factor.as_base_exp()
+            rest = call.args[0] / factor
+            if isinstance(base, sympy.sinh) and k.is_Integer:
+                u = base.args[0]
+                forms = [
+                    (side * u, log(side**k * rest) + k * (side * u - log(2) + log(1 - exp(-2 * side * u))))
+                    for side in ((1,) if rest.is_number else (1, -1))
+                ]
+            elif base.is_Add and isinstance(base + 1, exp) and k.is_Integer:
+                u = (base + 1).args[0]
+                forms = [(u, log(rest) + k * (u + log(1 - exp(-u))))]
+            else:
+                continue
+            if not u.is_number:
+                pieces = [(form, sympy.Gt(size, _LARGE_EXPONENT, evaluate=False)) for size, form in forms]
+                return Piecewise(*pieces, (call, True), evaluate=False)
+        return call
+
+    return expr.replace(lambda node: isinstance(node, log), far_out)
 
 
 def with_hankel_series(expr: Expr) -> Expr:

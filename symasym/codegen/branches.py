@@ -4,7 +4,7 @@ The sign of a₁₁ is followed along a grid of y, for a spread of values of the
 """
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -30,7 +30,7 @@ _SHORTEST_RUN = 3
 Values = dict[Symbol, Expr]
 
 
-def _samples(likelihood: Likelihood) -> Iterator[Values]:
+def _samples(likelihood: Likelihood, positive: Sequence[Symbol]) -> Iterator[Values]:
     chance = random.Random(0)
     for sample in range(_SAMPLES if likelihood.constants else 1):
         values: Values = {}
@@ -42,7 +42,7 @@ def _samples(likelihood: Likelihood) -> Iterator[Values]:
             low, high = low if low.is_number else -S.Infinity, high if high.is_number else S.Infinity
             values[constant] = point_inside(low, high, chance.choice(_SIZES))
             if sample >= _SAMPLES // 2 and low.is_infinite and high.is_infinite:
-                values[constant] *= chance.choice((-1, 1))
+                values[constant] *= chance.choice((-1, 1)) if constant not in positive else 1
         yield values
 
 
@@ -77,8 +77,24 @@ def _landmarks(likelihood: Likelihood) -> list[Expr]:
     return sorted(dict.fromkeys(found), key=lambda expr: (expr.is_number, sympy.count_ops(expr)))
 
 
-def refusal(likelihood: Likelihood) -> str:
-    """The message that names the branches of θ̂(y), or "" if it is monotone. The program must not be exact."""
+def verdict(likelihood: Likelihood) -> tuple[str, list[Symbol]]:
+    """The message that names the branches of θ̂(y), or "" and the constants that must be positive for that.
+
+    A shape typed with no range may turn θ̂ only at negative values, which the user never meant. The program
+    must not be exact.
+    """
+    message, values = _first_turn(likelihood, [])
+    negative = [constant for constant, value in values.items() if value < 0]
+    choices = [[constant] for constant in negative] + [list(likelihood.constants)] * bool(negative)
+    for choice in choices:
+        positive = [c for c in choice if all(end.is_infinite for end in likelihood.ranges[c])]
+        if positive and not _first_turn(likelihood, positive)[0]:
+            return "", positive
+    return message, []
+
+
+def _first_turn(likelihood: Likelihood, positive: Sequence[Symbol]) -> tuple[str, Values]:
+    """The message for the first trial set of the constants that has a turn, and that set."""
 
     def direction(scope: Scope, y: Node) -> list[Node]:
         fit = Fit(scope, y, ())
@@ -86,14 +102,14 @@ def refusal(likelihood: Likelihood) -> str:
 
     probe = likelihood.routine("direction", ("y",), direction, "")
     if probe.outputs[0].op == "select" and probe.outputs[0].args[1].op == "number":
-        return ""
+        return "", {}
     signs = routine_kernel(probe)
     ends = [
         end if not end.has(likelihood.parameter) else side * S.Infinity
         for end, side in zip(likelihood.ranges[likelihood.variable], (-1, 1), strict=True)
     ]
     bounds = numpy_kernel(ends, likelihood.constants)
-    samples = list(_samples(likelihood))
+    samples = list(_samples(likelihood, positive))
     numbers = [[float(values[constant]) for constant in likelihood.constants] for values in samples]
     grids = [_grid(bounds(*row), row) for row in numbers]
     sizes = [grid.size for grid in grids]
@@ -112,8 +128,8 @@ def refusal(likelihood: Likelihood) -> str:
                 for points, gap in zip(finer, gaps, strict=True)
             ]
         if gaps:
-            return _message(likelihood, ends, gaps, values)
-    return ""
+            return _message(likelihood, ends, gaps, values), values
+    return "", {}
 
 
 def _message(

@@ -9,6 +9,8 @@ from sympy import Add, Expr, Mul, S, Symbol, log
 from symasym.algebra.logarithms import name_logarithms
 from symasym.algebra.special import expit, softplus
 
+_LONGEST_ROOT = 100
+
 
 def careful(expr: Expr) -> Expr:
     """The same value, with sums of exponentials under a logarithm or a fraction bar in stable functions."""
@@ -80,3 +82,38 @@ def without_high_powers(expr: Expr, positive: Symbol) -> Expr:
         return log(rest) + exponent * log(base) if base == positive and abs(exponent) not in (0, 1) else call
 
     return expr.replace(lambda node: isinstance(node, log), split)
+
+
+def with_joined_powers(expr: Expr, y: Symbol, theta: Symbol) -> Expr:
+    """yᵏ/θᵏ becomes (y/θ)ᵏ, which overflows far later. Both must be positive."""
+
+    def join(product: Expr) -> Expr:
+        powers = product.as_powers_dict()
+        k = powers.get(y, S.Zero)
+        if k.is_Integer or powers.get(theta) not in (k, -k):
+            return product
+        rest = Mul(*(factor for factor in product.args if factor.as_base_exp()[0] not in (y, theta)))
+        return rest * (y * theta ** (powers[theta] / k)) ** k
+
+    return expr.replace(lambda node: node.is_Mul and node.has(y) and node.has(theta), join)
+
+
+def with_stable_roots(expr: Expr) -> Expr:
+    """Where a + √b cancels, as in one root of a quadratic, it becomes (a² − b)/(a − √b)."""
+
+    def is_root(factor: Expr) -> bool:
+        return factor.is_Pow and factor.exp == S.Half and factor.base.is_Add
+
+    def conjugated(total: Expr) -> Expr:
+        roots = [term for term in total.args if any(map(is_root, Mul.make_args(term)))]
+        if len(roots) != 1 or total.is_number or sympy.count_ops(total) > _LONGEST_ROOT:
+            return total
+        root, rest = roots[0], total - roots[0]
+        square = sympy.expand(root**2)
+        product = sympy.expand(rest**2) - square
+        if len(Add.make_args(product)) >= len(Add.make_args(square)):
+            return total
+        cancels = sympy.Lt(root * rest, 0, evaluate=False)
+        return sympy.Piecewise((product / (rest - root), cancels), (total, True), evaluate=False)
+
+    return expr.replace(lambda node: node.is_Add, conjugated)

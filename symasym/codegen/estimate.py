@@ -26,6 +26,7 @@ def _likeliest(scope: "Scope", y: Node) -> Node:
         guesses.append(scope.value(model.start, None, y))
         if model.start.has(model.variable):
             return guesses[1]
+        guesses.append(y)
     elif model.ranges[model.variable] == model.ranges[model.parameter] and not scope.support(y, y):
         return y
     else:

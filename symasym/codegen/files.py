@@ -129,7 +129,7 @@ def _printed(program: Program, printer: Printer, has_loops: bool) -> tuple[list[
             routines += printer.print([function.routine])
             parts.append(routines[-1])
         if has_loops and function.is_hot:
-            loop = loop_of(function)
+            loop = loop_of(function, printer.unrolled)
             routines += printer.print([loop.prepare]) if loop.prepare.outputs else []
             prepare = routines[-1] if loop.prepare.outputs else None
             routines += printer.point(loop.point)

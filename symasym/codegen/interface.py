@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from sympy import S
+from sympy import S, Symbol
 
 from symasym.codegen import branches
 from symasym.codegen.formulas import function_of
@@ -78,7 +78,9 @@ def describe(model: Model) -> list[str]:
 
 
 class Builder:
-    def __init__(self, scalar: Scalar, refusal: str) -> None:
+    def __init__(self, scalar: Scalar, refusal: str, positive: Sequence[Symbol] = ()) -> None:
+        """With a refusal there are no probabilities. They are NaN unless the `positive` constants are so."""
+        self.positive = positive
         self.scalar, self.likelihood, self.refusal = scalar, scalar.likelihood, refusal
         likelihood = self.likelihood
         self.words = {"y": likelihood.y_name, "theta": likelihood.theta_name, "form": scalar.form}
@@ -107,11 +109,16 @@ class Builder:
                 self.refusal,
             )
 
+        positive = [constants.index(constant) for constant in self.positive if name in _PROBABILITIES]
+        if positive:
+            tests = " and ".join(f"{self.keywords[place]} > 0" for place in positive)
+            summary += f" Also NaN unless {tests}, since the estimate may otherwise not be monotone."
+
         def body(*values: Node) -> Any:
             graph, fixed = values[0].graph, values[len(arguments) :]
             scope = Scope(self.likelihood, graph, fixed[: len(constants)])
             n = fixed[-1] if self.has_multiplier else graph.one if self.likelihood.names_n else scope.order()
-            root_n = select(n > 0, sqrt(n), graph.nan)
+            root_n = select(graph.every([n > 0, *(fixed[k] > 0 for k in positive)]), sqrt(n), graph.nan)
             return result(scope, root_n.named("root_n"), *values[: len(arguments)])
 
         function = function_of(name, summary, arguments, self.keywords, self.likelihood.exact, body)
@@ -128,8 +135,8 @@ class Builder:
 def model_program(model: Model, degree: int, form: Form, exact: bool) -> Program:
     estimate = closed_form_mle(model)
     likelihood = Likelihood(model, estimate, exact)
-    refusal = branches.refusal(Likelihood(model, estimate, False) if exact else likelihood)
-    builder = Builder(Scalar(likelihood, degree, form), refusal)
+    refusal, positive = branches.verdict(Likelihood(model, estimate, False) if exact else likelihood)
+    builder = Builder(Scalar(likelihood, degree, form), refusal, positive)
     facts = [
         *describe(model),
         f"Here y is the variable {model.variable}, and theta is the parameter {likelihood.parameter}.",

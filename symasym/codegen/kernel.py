@@ -1,6 +1,7 @@
 """SymPy expressions as one NumPy function, for use inside the library."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -13,12 +14,20 @@ from symasym.codegen.lowering import Nodes
 from symasym.codegen.targets.numpy import NumpyPrinter
 
 
+@cache
+def _control() -> dict[str, Any]:
+    """The functions for branches and loops that printed code calls."""
+    namespace: dict[str, Any] = {"np": np}
+    exec((files("symasym") / "templates/code/numpy_control.txt").read_text(encoding="utf-8"), namespace)
+    return namespace
+
+
 class Kernel:
     """Gives a tuple with one array for each output. It pickles, as its source."""
 
     def __init__(self, source: str, name: str, size: int, broadcast: bool) -> None:
         self.source, self._name, self._size, self._broadcast = source, name, size, broadcast
-        namespace: dict[str, Any] = {"np": np}
+        namespace = dict(_control())
         if "special." in source:
             from scipy import special
 
@@ -44,7 +53,7 @@ class Kernel:
 
 
 def routine_kernel(routine: Routine, *, broadcast: bool = True) -> Kernel:
-    printed = NumpyPrinter(reserved=("_patch", "_iterate", "_spread")).print([routine])
+    printed = NumpyPrinter(reserved=_control()).print([routine])
     lines = []
     for function in printed:
         body = [*function.statements, f"return ({', '.join(function.results)})"]
@@ -52,8 +61,6 @@ def routine_kernel(routine: Routine, *, broadcast: bool = True) -> Kernel:
             f"def {function.name}({', '.join(function.parameters)}):",
             *(f"    {line}" for line in body),
         ]
-    if len(printed) > 1:
-        lines.append((files("symasym") / "templates/code/numpy_control.txt").read_text(encoding="utf-8"))
     return Kernel("\n".join(lines), printed[-1].name, len(routine.outputs), broadcast)
 
 

@@ -11,8 +11,14 @@ from symasym.algebra.exact import ExactField
 from symasym.algebra.special import log_besseli, log_besselk
 from symasym.algebra.taylor import derivative_table
 from symasym.codegen import control
-from symasym.codegen.asymptotic import with_hankel_series, with_stirling_series
-from symasym.codegen.care import careful, with_paired_logarithms, without_high_powers
+from symasym.codegen.asymptotic import with_hankel_series, with_large_exponents, with_stirling_series
+from symasym.codegen.care import (
+    careful,
+    with_joined_powers,
+    with_paired_logarithms,
+    with_stable_roots,
+    without_high_powers,
+)
 from symasym.codegen.estimate import estimate_routine
 from symasym.codegen.functions import is_finite
 from symasym.codegen.graph import Graph, Node, Routine
@@ -41,6 +47,8 @@ def _has_absolute_error(factor: Expr, value: Node) -> bool:
     """Whether this is the logarithm of a rounded number, whose error does not shrink with its value."""
     call = value.split()[1]
     is_relative = call.is_call_of("log1p") or (call.is_call_of("log") and call.args[0].op == "name")
+    if isinstance(factor, sympy.log) and call.op == "select":  # log(1 − eᵘ), which has a form of its own
+        is_relative = factor.args[0].as_coeff_Add()[0] == 1
     return isinstance(factor, sympy.log | sympy.loggamma | log_besseli | log_besselk) and not is_relative
 
 
@@ -58,6 +66,8 @@ class Likelihood:
         whole = careful(model.fixed_log_density)
         if self.ranges[self.variable][0].is_nonnegative:
             whole = without_high_powers(whole, self.variable)
+            if self.ranges[self.parameter][0].is_nonnegative:
+                whole = with_joined_powers(whole, self.variable, self.parameter)
         self.terms = with_paired_logarithms(list(_terms(whole, self.parameter)), self.parameter)
         if not all(whole.has(part) for part in Add(*self.terms).atoms(sympy.log)):
             estimate = None  # its closed form has the same cancellation as the logarithms that were paired
@@ -79,7 +89,9 @@ class Likelihood:
         if estimate is not None and self.is_location:
             shift = ExactField().constant(model.fix(estimate) - self.variable).expression()
             estimate = None if shift.has(self.variable) else shift
-        self.closed_form = None if estimate is None else self._bridged(model.fix(estimate), 0)
+        self.closed_form = (
+            None if estimate is None else with_stable_roots(self._bridged(model.fix(estimate), 0))
+        )
         self.is_solved = estimate is None and not self.is_location
         """Whether each y needs Newton's method."""
         self.log_likelihood = cache(lambda order: self._bridged(Add(*self.terms), order))
@@ -105,6 +117,7 @@ class Likelihood:
         return sorted(parts, key=sympy.default_sort_key)
 
     def _bridged(self, expr: Expr, order: int) -> Expr:
+        expr = with_large_exponents(expr) if order else expr
         for symbol in (self.parameter, self.variable, *self.constants):
             expr = bridged(expr, symbol, 0 if symbol in self.constants else order)
         expr = with_stirling_series(expr, self.parameter)

@@ -20,6 +20,9 @@ from symasym.codegen.program import Program
 from symasym.errors import SymasymError
 
 C_FLAGS = ("-std=c99", "-O3", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=fast")
+# The compiler of an ARM Mac spells "this processor" differently, and does well without. A second, narrower
+# vector loop for the last few points is not worth the time that it takes to compile.
+_LINUX_FLAGS = ("-march=native", "--param=vect-epilogues-nomask=0")
 _STEM = "model"
 
 
@@ -60,8 +63,7 @@ def _built(files: Mapping[str, str]) -> ctypes.CDLL:
             f"the c target needs a C compiler, and there is no {compiler[0]}; the numba target needs none"
         )
     needs_gsl = "#include <gsl/" in files[".c"]
-    # The compiler of an ARM Mac spells "this processor" differently, and does well without.
-    flags = [*C_FLAGS, *["-march=native"] * (sys.platform == "linux"), "-shared", "-fPIC"]
+    flags = [*C_FLAGS, *_LINUX_FLAGS * (sys.platform == "linux"), "-shared", "-fPIC"]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         for suffix in (".c", ".h"):
             Path(folder, _STEM + suffix).write_text(files[suffix], encoding="utf-8")

@@ -54,6 +54,8 @@ class Printer:
     target: ClassVar[str]
     words: ClassVar[dict[str, str]] = {"and": "{0} and {1}", "or": "{0} or {1}", "not": "not {0}"}
     selection: ClassVar[Text] = ("{1} if {0} else {2}", LOGIC)
+    unrolled: ClassVar[frozenset[str]] = frozenset()
+    """The primitives that an iteration may apply, if it is to be unrolled in a vectorised loop."""
 
     def __init__(self, prefix: str = "_", reserved: Iterable[str] = ()) -> None:
         self.prefix = prefix

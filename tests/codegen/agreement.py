@@ -63,25 +63,34 @@ def hard_points(model, functions):
                 np.nanargmin(np.abs(r - goal)) for goal in (-21, -12, -5, 5, 12, 21) if np.isfinite(r).any()
             }
             points += [(along[0][k], along[1][k]) for k in sorted(places)]
-    # The manual's limit: a double cannot hold an estimate that is very close to an end other than 0.
-    estimates = functions.mle([point[0] for point in points], **keywords)
-    is_held = [not any(end and abs(at - end) < 1e-6 for end in theta_range) for at in estimates]
-    return np.array(points).reshape(-1, 2)[is_held].T, ys, keywords
+    return np.array(points).reshape(-1, 2).T, ys, keywords
+
+
+def allowance(model, estimates):
+    """The manual's limit: 1, or 1e-6/d for an estimate within d < 1e-6 of an end other than 0."""
+    ends = map(float, real_range(model, *model.parameters, constants_of(model)[0]))
+    gaps = [np.abs(estimates - end) for end in ends if end] or [np.inf]
+    return np.fmax(1, 1e-6 / np.min(gaps, axis=0))
 
 
 def errors(model, targets, degree=4, form="exponential", names=(*PROBABILITIES, *OTHERS)):
     """{(target, function): (the worst error, where)}. A NaN on one side alone counts as inf."""
     exact = compile_functions(model, degree, form, "mpmath")
-    (y, theta), ys, keywords = hard_points(model, compile_functions(model, degree, form, "numpy"))
+    doubles = compile_functions(model, degree, form, "numpy")
+    (y, theta), ys, keywords = hard_points(model, doubles)
     assert ys.size, "no y has an estimate"
     is_monotone = "Not available" not in exact.cdf.__doc__
     calls = {name: (y, theta) for name in names if is_monotone or not name.endswith(("cdf", "sf"))}
     calls |= {"mle": (np.unique(y),), "invariants": (np.unique(y),), "interval": (ys[:1],)}
     calls["series_pdf"] = (ys, exact_float(exact.mle(ys * (1 + 1e-2), **keywords)), ys * (1 - 1e-2))
+    if "prior" in names:  # the full set
+        calls |= {"array": (ys,), "location": tuple(arg[:1] for arg in calls["series_pdf"][:2])}
+        calls |= {"series_cdf": calls["series_pdf"]} if is_monotone else {}
     found, compiled = {}, {target: compile_functions(model, degree, form, target) for target in targets}
     for name, args in calls.items():
         with mpmath.workdps(50):
             expected = exact_float(getattr(exact, name)(*args, **keywords))
+        allowed = allowance(model, doubles.mle(args[0], **keywords))
         for target in targets:
             value = exact_float(getattr(compiled[target], name)(*args, **keywords))
             with np.errstate(all="ignore"):
@@ -89,10 +98,12 @@ def errors(model, targets, degree=4, form="exponential", names=(*PROBABILITIES, 
                     np.abs(expected), 1e-100 if name in PROBABILITIES else 1
                 )
             error[(value == expected) | (np.isnan(value) & np.isnan(expected))] = 0
-            error = np.nan_to_num(error, nan=np.inf).reshape(-1, args[0].size).max(axis=0)
+            error = np.nan_to_num(error, nan=np.inf).reshape(-1, args[0].size).max(axis=0) / allowed
             found[target, name] = error.max(), [float(arg[error.argmax()]) for arg in args]
     return found
 
 
 def exact_float(result):
+    if isinstance(result, tuple) and isinstance(result[0], tuple):
+        result = [entry for row in result for entry in row]
     return np.array(list(result.values()) if isinstance(result, dict) else result, dtype=float)

@@ -43,6 +43,16 @@ def test_doubles_agree_with_mpmath_on_the_catalogue(family):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    ("family", "branch"), [("invweibull", (0, 1)), ("vonmises", (0, "pi")), ("weibull_min", (1, "inf"))]
+)
+def test_probabilities_agree_with_mpmath_on_one_branch(family, branch):
+    found = errors(load_model(family, range={"y": branch}), DOUBLES, names=("cdf", "sf", "logcdf", "logsf"))
+    assert ("numba", "logsf") in found
+    assert not worst(found)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("family", ["invgauss", "logistic", "rice"])
 def test_doubles_agree_with_mpmath_at_degree_8(family):
     assert not worst(errors(load_model(family), ["numpy", "c"], degree=8, names=("cdf", "sf")))

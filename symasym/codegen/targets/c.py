@@ -8,7 +8,7 @@ from typing import ClassVar
 from symasym.codegen.graph import Node, Routine, in_order
 from symasym.codegen.naming import in_ascii
 from symasym.codegen.primitives import PRIMITIVES
-from symasym.codegen.printer import LOGIC, Printed, Printer, Text
+from symasym.codegen.printer import ATOM, LOGIC, Printed, Printer, Text, with_callees
 
 _KEYWORDS = """
     alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept const
@@ -17,6 +17,10 @@ _KEYWORDS = """
     or or_eq private protected public register requires restrict return short signed size_t sizeof static
     struct switch template this throw true try typedef typeid typename typeof union unix unsigned using
     virtual void volatile while xor xor_eq math_errhandling
+"""
+_VECTORISED = """
+    inf nan abs min max copysign sqrt pow exp expm1 log log1p erf erfc ndtr
+    sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh
 """
 _IN_TEMPLATE = "count out i start stop fixed handler arrays steps values"
 _RESERVED = {
@@ -32,10 +36,26 @@ class CPrinter(Printer):
     # Bitwise, since a branch would stop the compiler from vectorising.
     words: ClassVar[dict[str, str]] = {"and": "{0} & {1}", "or": "{0} | {1}", "not": "!{0}"}
     selection: ClassVar[Text] = ("{0} ? {1} : {2}", LOGIC)
+    unrolled = frozenset(_VECTORISED.split())
 
     def __init__(self, stem: str) -> None:
         super().__init__(prefix="rt_" if stem != "rt" else "rt__")
         self.stem = stem
+        self._is_vector = False
+
+    def point(self, routine: Routine) -> list[Printed]:
+        callees = self.print(with_callees([routine])[:-1])
+        self._is_vector = True
+        printed = self.routine(routine)
+        self._is_vector = False
+        return [*callees, printed]
+
+    def expression(self, node: Node) -> Text:
+        if self._is_vector and node.op == "select":
+            return f"sf_select({', '.join(map(self.text, node.args))})", ATOM
+        if self._is_vector and node.is_call_of("cos"):
+            return f"sf_cos({self.text(node.args[0])})", ATOM
+        return super().expression(node)
 
     @property
     def needs_gsl(self) -> bool:

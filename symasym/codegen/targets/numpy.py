@@ -10,7 +10,7 @@ from symasym.codegen.printer import ATOM, Printer, Text
 class NumpyPrinter(Printer):
     target = "numpy"
     words: ClassVar[dict[str, str]] = {"and": "{0} & {1}", "or": "{0} | {1}", "not": "np.logical_not({0})"}
-    selection: ClassVar[Text] = ("np.where({0}, {1}, {2})", ATOM)
+    selection: ClassVar[Text] = ("_where({0}, {1}, {2})", ATOM)
 
     def control(self, node: Node, names: Sequence[str | None]) -> list[str]:
         args, size = [self.text(arg) for arg in node.args], len(names)
