@@ -1,6 +1,7 @@
 """The exported `cdf` beside `sympy.lambdify(cse=True)` of the plain formula for Φ(r*).
 
 Run it as `python benchmarks/exports.py [FAMILY]...`. A ratio above 1 means that symasym is faster.
+Where lambdify would take more than a few seconds, it is timed on a tenth of the points, and marked with a *.
 """
 
 import os
@@ -30,6 +31,7 @@ CASES: dict[str, tuple[str, tuple[float, float], tuple[float, float], Callable[[
     "Rice": ("rice", (1.8, 6), (1, 4), lambda y: y),
 }
 SIZES = (1, 1000, 10**6)
+LONGEST_PEER_SECONDS = 4
 TARGETS = ("numpy", "numba", "c")
 
 
@@ -101,18 +103,22 @@ def main() -> None:
             found = ours[target](y[:1000], theta[:1000])
             costs.append(f"{time.perf_counter() - began:.1f}")
             assert np.median(np.abs(found - peer(y[:1000], theta[:1000]))) < 1e-9, "the two jobs differ"
+        a_point = 0.0
         for size in SIZES:
             args = (float(y[0]), float(theta[0])) if size == 1 else (y[:size], theta[:size])
             for function in (peer, *ours.values()):
                 function(*(args if size == 1 else (y[:100], theta[:100])))  # compiles on first use
+            is_cut = size == max(SIZES) and a_point * size > LONGEST_PEER_SECONDS
+            count = size // 10 if is_cut else size
             with np.errstate(all="ignore"):
-                base = seconds(peer, *args)
+                a_point = seconds(peer, *((y[:count], theta[:count]) if is_cut else args)) / count
             times = [seconds(ours[target], *args) for target in TARGETS]
             times += [
                 seconds(ours[t], *args, threads=1) if size > 1000 else times[TARGETS.index(t)]
                 for t in TARGETS[1:]
             ]
-            row(name, size, f"{base / size * 1e9:.0f}", *(f"{base / took:.2f}×" for took in times))
+            ratios = [f"{a_point * size / took:.2f}×" for took in times]
+            row(name, size, f"{a_point * 1e9:.0f}" + "*" * is_cut, *ratios)
         large = np.broadcast_to(y, (10, y.size)), theta
         peaks = [
             f"{peak_over_output(ours[target], *large):.2f}" if start is None else "" for target in TARGETS
