@@ -53,8 +53,10 @@ def _python_statement(line: str, indent: int = 4) -> str:
         return _folded(line, indent)
     spaces, head, value, colon = match.groups()
     indent += len(spaces)
-    head = f"({head[:-3]}) = " if len(head) > _WIDTH // 2 else head
-    return "\n".join([_folded(f"{head}(", indent), _folded(value, indent + 4, 0), " " * indent + ")" + colon])
+    # The "=" is outside the brackets, so no line may break beside it.
+    head = f"({head[:-3]})\0=\0" if len(head) > _WIDTH // 2 else head
+    opening = _folded(f"{head}(", indent).replace("\0", " ")
+    return "\n".join([opening, _folded(value, indent + 4, 0), " " * indent + ")" + colon])
 
 
 def _paragraphs(text: str, indent: int = 0) -> list[str]:

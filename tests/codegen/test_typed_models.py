@@ -1,5 +1,6 @@
 """Models as users type them, against the plain formula for r* at high precision."""
 
+import ast
 import math
 
 import mpmath
@@ -8,6 +9,7 @@ import pytest
 import sympy
 
 import symasym
+from symasym.codegen.files import _python_statement
 from symasym.models.load import load_model
 
 POSITIVE, UNIT = {"y": (0, "inf")}, {"y": (0, 1)}
@@ -62,6 +64,12 @@ def test_the_unrolled_newton_iteration_of_c_leaves_hard_points_to_the_scalar_one
     assert "_estimate(" not in compiled.files[".c"].partition("rt_rstar_point(")[2].partition("\n}")[0]
     np.testing.assert_allclose(compiled.rstar(y, 0.7), derivation.compile().rstar(y, 0.7), rtol=1e-9)
     assert np.isfinite(compiled.rstar(y, 0.7)).sum() == 300
+
+
+def test_a_long_assignment_is_valid_python_wherever_it_breaks():
+    for length in range(1, 100):
+        line = f"{'a' * length}, {', '.join(['name'] * 20)} = call()"
+        assert ast.dump(ast.parse(_python_statement(line, 0))) == ast.dump(ast.parse(line))
 
 
 def test_mpmath_remembers_nothing_across_precisions():
