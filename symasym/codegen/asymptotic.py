@@ -39,8 +39,11 @@ def with_large_exponents(expr: Expr) -> Expr:
     return expr.replace(lambda node: isinstance(node, log), far_out)
 
 
-def with_hankel_series(expr: Expr) -> Expr:
-    """The differential equations of log I and log K lose a factor z with each derivative."""
+def with_hankel_series(expr: Expr, theta: Symbol, order: int) -> Expr:
+    """The differential equations of log I and log K lose a factor z with each derivative.
+
+    Where z is θ, as in θ cos y − log I₀(θ), the terms in θ are gathered, since even the score cancels.
+    """
 
     def far_out(call: Expr) -> Expr:
         v, z = call.args
@@ -52,9 +55,14 @@ def with_hankel_series(expr: Expr) -> Expr:
         is_far = sympy.Gt(z, (1 + v**2) * EPS ** Rational(-1, 10), evaluate=False)
         return Piecewise((hankel, is_far), (call, True), evaluate=False)
 
-    return expr.replace(
-        lambda node: isinstance(node, log_besseli | log_besselk) and not node.args[1].is_number, far_out
-    )
+    calls = [call for call in expr.atoms(log_besseli, log_besselk) if not call.args[1].is_number]
+    if order and len(calls) == 1 and calls[0].args[1] == theta:
+        hankel, is_far = far_out(calls[0]).args[0].args
+        terms = Add.make_args(expr.xreplace({calls[0]: hankel}))
+        linear = [term for term in terms if not (term / theta).has(theta)]
+        gathered = theta * Add(*(term / theta for term in linear)) + (Add(*terms) - Add(*linear))
+        return Piecewise((gathered, is_far), (expr, True), evaluate=False)
+    return expr.replace(lambda node: node in calls, far_out) if order > 1 and calls else expr
 
 
 def _stirling_remainder(x: Expr) -> Expr:

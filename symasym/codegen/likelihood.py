@@ -121,7 +121,7 @@ class Likelihood:
         for symbol in (self.parameter, self.variable, *self.constants):
             expr = bridged(expr, symbol, 0 if symbol in self.constants else order)
         expr = with_stirling_series(expr, self.parameter)
-        return with_hankel_series(expr) if order > 1 else expr
+        return with_hankel_series(expr, self.parameter, order)
 
     def routine(
         self, name: str, leading: Sequence[str], body: Callable[..., Sequence[Any]], summary: str
