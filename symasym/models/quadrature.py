@@ -158,7 +158,7 @@ class Distribution:
 
     def _modes(self, line: Line) -> list[Mode]:
         def height(u: Ball) -> Ball:
-            found = self._values_at(lambda: line.point(u))
+            found = self._values_at(lambda: line.point(u), lost_bits=line.lost_bits(u))
             return found[0] + line.slope(u).log() if found else arb.neg_inf()
 
         shifts = [part.as_coeff_Add()[0] for part in self.model.log_density.atoms(Add)]
