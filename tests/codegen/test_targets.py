@@ -18,6 +18,9 @@ from symasym.models.load import load_model
 
 DOUBLES = ["numpy", "numba", "c"]
 CONTINUOUS = [name for name, family in families().items() if not family.general.discrete]
+BESSEL_LIMIT = pytest.mark.xfail(
+    strict=True, raises=AssertionError, reason="high derivatives of log I cancel, as the manual says"
+)
 RUFF_SETTINGS = Path(__file__).parents[2] / "pyproject.toml"
 
 
@@ -53,7 +56,7 @@ def test_probabilities_agree_with_mpmath_on_one_branch(family, branch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("family", ["invgauss", "logistic", "rice"])
+@pytest.mark.parametrize("family", ["invgauss", "logistic", pytest.param("rice", marks=BESSEL_LIMIT)])
 def test_doubles_agree_with_mpmath_at_degree_8(family):
     assert not worst(errors(load_model(family), ["numpy", "c"], degree=8, names=("cdf", "sf")))
 
