@@ -161,19 +161,19 @@ def _try_starts(found, size, y):
     t8 = (t1 > -1.0) & (t1 < 1.0) & np.logical_not(t5 <= 0.0)
     t9 = special.hyp2f1(0.5, 0.5, 9.5, 0.5 * t5) <= 0.0
     t10 = (-t1 > -1.0) & (-t1 < 1.0) & np.logical_not(2.0 * t6 <= 0.0)
-    t11 = np.where(t10 & np.logical_not(t9), -t1, np.where(t8 & t7, t1, np.nan))
+    t11 = _where(t10 & np.logical_not(t9), -t1, _where(t8 & t7, t1, np.nan))
     t12 = y * t2
     t13 = special.hyp2f1(0.5, 0.5, 9.5, 0.5 * t12 + 0.5)
     t14 = (t2 > -1.0) & (t2 < 1.0) & np.logical_not(1.0 - t12 <= 0.0)
-    t15 = np.where(t14 & np.logical_not(t13 <= 0.0), t2, t11)
+    t15 = _where(t14 & np.logical_not(t13 <= 0.0), t2, t11)
     t16 = y * t3
     t17 = special.hyp2f1(0.5, 0.5, 9.5, 0.5 * t16 + 0.5)
     t18 = (t3 > -1.0) & (t3 < 1.0) & np.logical_not(1.0 - t16 <= 0.0)
-    t19 = np.where(t18 & np.logical_not(t17 <= 0.0), t3, t15)
+    t19 = _where(t18 & np.logical_not(t17 <= 0.0), t3, t15)
     t20 = y * t4
     t21 = special.hyp2f1(0.5, 0.5, 9.5, 0.5 * t20 + 0.5)
     t22 = (t4 > -1.0) & (t4 < 1.0) & np.logical_not(1.0 - t20 <= 0.0)
-    t23 = np.where(t22 & np.logical_not(t21 <= 0.0), t4, t19)
+    t23 = _where(t22 & np.logical_not(t21 <= 0.0), t4, t19)
     t24 = size * y
     t25 = size + y
     t26 = y - size
@@ -183,19 +183,19 @@ def _try_starts(found, size, y):
     t30 = (size > -1.0) & (size < 1.0) & np.logical_not(t27 <= 0.0)
     t31 = special.hyp2f1(0.5, 0.5, 9.5, 0.5 * t27) <= 0.0
     t32 = (-size > -1.0) & (-size < 1.0) & np.logical_not(2.0 * t28 <= 0.0)
-    t33 = np.where(t32 & np.logical_not(t31), -size, np.where(t30 & t29, size, t23))
+    t33 = _where(t32 & np.logical_not(t31), -size, _where(t30 & t29, size, t23))
     t34 = y * t24
     t35 = special.hyp2f1(0.5, 0.5, 9.5, 0.5 * t34 + 0.5)
     t36 = (t24 > -1.0) & (t24 < 1.0) & np.logical_not(1.0 - t34 <= 0.0)
-    t37 = np.where(t36 & np.logical_not(t35 <= 0.0), t24, t33)
+    t37 = _where(t36 & np.logical_not(t35 <= 0.0), t24, t33)
     t38 = y * t25
     t39 = special.hyp2f1(0.5, 0.5, 9.5, 0.5 * t38 + 0.5)
     t40 = (t25 > -1.0) & (t25 < 1.0) & np.logical_not(1.0 - t38 <= 0.0)
-    t41 = np.where(t40 & np.logical_not(t39 <= 0.0), t25, t37)
+    t41 = _where(t40 & np.logical_not(t39 <= 0.0), t25, t37)
     t42 = y * t26
     t43 = special.hyp2f1(0.5, 0.5, 9.5, 0.5 * t42 + 0.5)
     t44 = (t26 > -1.0) & (t26 < 1.0) & np.logical_not(1.0 - t42 <= 0.0)
-    t45 = np.where(t44 & np.logical_not(t43 <= 0.0), t26, t41)
+    t45 = _where(t44 & np.logical_not(t43 <= 0.0), t26, t41)
     t46 = (abs(t45) < np.inf) | (size > 1099511627776.0)
     return t46, t45, 2.0 * size
 
@@ -222,7 +222,7 @@ def _score(theta, y):
     t13 = y * (y * special.hyp2f1(2.5, 2.5, 11.5, t3)) / t4
     t14 = 0.0014097744360902255 * t13 - 0.00017313019390581717 * (t9 * (t10 / t4))
     t15 = 4.25 * (y * (t7 / t2)) + (t12 + 0.5 * t14)
-    return np.where(t5, t11, np.nan), 2.0 * t15, 1.0 / np.sqrt(2.0 * abs(t15))
+    return _where(t5, t11, np.nan), 2.0 * t15, 1.0 / np.sqrt(2.0 * abs(t15))
 
 
 def _search(low, high, reach):
@@ -232,13 +232,13 @@ def _search(low, high, reach):
     t3 = np.minimum(t1, t2)
     t4 = np.maximum(t1, t2)
     t5 = high > 0.0
-    t6 = np.where(t5, 1.0, -1.0)
+    t6 = _where(t5, 1.0, -1.0)
     t7 = reach + 1.0
-    t8 = np.where(t3 > 0.0, t6 * np.sqrt(t3) * np.sqrt(t4), t4 * t6 / t7)
+    t8 = _where(t3 > 0.0, t6 * np.sqrt(t3) * np.sqrt(t4), t4 * t6 / t7)
     t9 = np.sinh(0.5 * (np.arcsinh(low) + np.arcsinh(high)))
-    t10 = np.where(8.0 * t3 < t4, np.where((low < 0.0) & t5, t9, t8), 0.5 * (low + high))
+    t10 = _where(8.0 * t3 < t4, _where((low < 0.0) & t5, t9, t8), 0.5 * (low + high))
     t11 = reach * np.maximum(t3, 1.0)
-    t12 = np.where(high < np.inf, np.where(low > -np.inf, t10, high - t11), low + t11)
+    t12 = _where(high < np.inf, _where(low > -np.inf, t10, high - t11), low + t11)
     t13 = np.minimum(reach * t7, 1.2676506002282294e30)
     return t12, t13
 
@@ -253,15 +253,15 @@ def _score_step(x, below, above, last_real, moved, reach, steps_left, last_value
     t5 = t2 < 0.0
     t6 = (abs(t1) > 0.0) | t5
     rises = (t1 > 0.0) | (np.logical_not(t6) & (x < last_real))
-    t7 = np.where(rises, x, below)
-    t8 = np.where(rises, above, x)
+    t7 = _where(rises, x, below)
+    t8 = _where(rises, above, x)
     t9 = x - t4
     t10 = abs(t4)
     t11 = abs(x)
     room = np.minimum(np.minimum(t3, t11 + 1.0), np.minimum(x - low_end, high_end - x))
     t12 = 8.881784197001252e-16 * t11
     t13 = t8 - t7 <= t12
-    t14 = np.where(t13, 0.0001220703125, 1.4901161193847656e-08)
+    t14 = _where(t13, 0.0001220703125, 1.4901161193847656e-08)
     t15 = np.maximum(room * t14, np.minimum(t12, 0.25 * room))
     found = t5 & (t10 < t15)
     t16 = t5 & (t7 < t9) & (t9 < t8) & (t10 < 0.75 * moved)
@@ -269,10 +269,10 @@ def _score_step(x, below, above, last_real, moved, reach, steps_left, last_value
     t19 = steps_left < 1.0
     t20 = np.logical_not(abs(t17) < 8.98846567431158e307)
     t21 = found | t13 | t19 | t20
-    t22 = np.where(t6, x, last_real)
+    t22 = _where(t6, x, last_real)
     t23 = abs(t17 - x)
-    t24 = np.where(found, -1.0, steps_left - 1.0 + np.where(t19, 1.0, 0.0))
-    t25 = np.where(t6, t1, last_value)
+    t24 = _where(found, -1.0, steps_left - 1.0 + _where(t19, 1.0, 0.0))
+    t25 = _where(t6, t1, last_value)
     return t21, t17, t7, t8, t22, t23, t18, t24, t25
 
 
@@ -285,18 +285,18 @@ def _estimate(y):
     t5 = (y > -1.0) & (y < 1.0)
     t6 = t5 & np.logical_not(t1 <= 0.0) & np.logical_not(t2 <= 0.0)
     t7 = t6 & (abs(t4) < np.inf) & np.logical_not(t4 <= 0.013839668266542201)
-    t8 = np.where(t7, y, 0.0)
+    t8 = _where(t7, y, 0.0)
     t9 = y * t8
     t10 = special.hyp2f1(0.5, 0.5, 9.5, 0.5 * t9 + 0.5)
     t11 = (t8 > -1.0) & (t8 < 1.0) & np.logical_not(1.0 - t9 <= 0.0)
     t12 = np.logical_not(t11 & np.logical_not(t10 <= 0.0))
     t13 = _patch(_any_start, t12, [t8], [y])
-    t14 = np.where(t5, t13, np.nan)
+    t14 = _where(t5, t13, np.nan)
     t15, _, _, _, _, _, t16, _ = (
-        _iterate(_score_step, [t14, -1.0, 1.0, 0.0, np.inf, 1.0, np.where(abs(t14) < np.inf, 237.0,
+        _iterate(_score_step, [t14, -1.0, 1.0, 0.0, np.inf, 1.0, _where(abs(t14) < np.inf, 237.0,
         0.0), np.nan], [-1.0, 1.0, y])
     )
-    return np.where(t16 < 0.0, t15, np.nan)
+    return _where(t16 < 0.0, t15, np.nan)
 
 
 def _mle(y):
@@ -314,7 +314,7 @@ def _mle(y):
     t11 = -2.0 * (4.25 * (y * (y / t2 / t2)) + t10) > 0.0
     t12 = (y > -1.0) & (y < 1.0) & (estimate > -1.0) & (estimate < 1.0)
     t13 = t12 & np.logical_not(t2 <= 0.0) & np.logical_not(t5 <= 0.0)
-    return np.where(t13 & t11, estimate, np.nan)
+    return _where(t13 & t11, estimate, np.nan)
 
 
 def _exponential_invariants(y, estimate):
@@ -432,8 +432,10 @@ def _invariants(y):
     t15 = (y > -1.0) & (y < 1.0) & (estimate > -1.0) & (estimate < 1.0)
     t16 = t15 & np.logical_not(t5 <= 0.0) & np.logical_not(t8 <= 0.0)
     t17 = t16 & t14
-    t18 = np.where(t17, 3.1622776601683795 * t1, np.nan)
-    return t18, np.where(t17, 10.0 * t2, np.nan), np.where(t17, 10.0 * t3, np.nan)
+    return (
+        _where(t17, 3.1622776601683795 * t1, np.nan), _where(t17, 10.0 * t2, np.nan), _where(t17,
+        10.0 * t3, np.nan)
+    )
 
 
 def _array(y):
@@ -455,17 +457,17 @@ def _array(y):
     t17 = t16 & t14
     t18 = t1 * t1
     t19 = 0.125 * t2 - 0.5 * t3 - 0.20833333333333334 * t18
-    t20 = np.where(t17, t19 - 0.9189385332046728, np.nan)
-    t21 = np.where(t17, -0.5 * t1, np.nan)
-    t22 = np.where(t17, t18 + (2.5 * t3 - 1.0 - 0.5 * t2), np.nan)
-    t23 = np.where(t17, t1, np.nan)
-    t24 = np.where(t17, t2 - 6.0 * t3 - 3.0 * t18, np.nan)
-    t25 = np.where(t17, 0.0, np.nan)
-    t26 = np.where(t17, 1.0, np.nan)
-    t27 = np.where(t17, -1.0, np.nan)
-    t28 = np.where(t17, t3, np.nan)
-    t29 = np.where(t17, -t1, np.nan)
-    t30 = np.where(t17, -t2, np.nan)
+    t20 = _where(t17, t19 - 0.9189385332046728, np.nan)
+    t21 = _where(t17, -0.5 * t1, np.nan)
+    t22 = _where(t17, t18 + (2.5 * t3 - 1.0 - 0.5 * t2), np.nan)
+    t23 = _where(t17, t1, np.nan)
+    t24 = _where(t17, t2 - 6.0 * t3 - 3.0 * t18, np.nan)
+    t25 = _where(t17, 0.0, np.nan)
+    t26 = _where(t17, 1.0, np.nan)
+    t27 = _where(t17, -1.0, np.nan)
+    t28 = _where(t17, t3, np.nan)
+    t29 = _where(t17, -t1, np.nan)
+    t30 = _where(t17, -t2, np.nan)
     return t20, t21, t22, t23, t24, t25, t26, t25, t25, t27, t25, t28, t29, t25, t30
 
 
@@ -542,10 +544,10 @@ def _close(y, theta, estimate, deviance, r, q, adjustment):
     t35 = t34 + 1.0
     t36 = np.sqrt(t35)
     t37 = t17 * offset
-    t38 = np.where(0.5 * abs(t33) > 0.0, 2.0 * (np.log1p(t34) / t33), t35)
+    t38 = _where(0.5 * abs(t33) > 0.0, 2.0 * (np.log1p(t34) / t33), t35)
     t39 = offset * B
     t40 = t39 + 1.0
-    t41 = np.where(abs(t39) > 0.0, np.log1p(t39) / t39, t40)
+    t41 = _where(abs(t39) > 0.0, np.log1p(t39) / t39, t40)
     t42 = 8.5 * abs(np.log1p(-t1)) + 4.5 * (abs(np.log(-t3)) + 1.0)
     t43 = t42 + (abs(np.log(t5)) + 1.0) + 0.01 + 0.0625 * (t17 * abs(estimate))
     t44 = offset * (t12 * offset)
@@ -553,10 +555,10 @@ def _close(y, theta, estimate, deviance, r, q, adjustment):
     t46 = -512000000.0 * (t44 * (t44 * t44)) < 9.587861332897715e-11 * (t43 * t43)
     trusted = t45 | t46
     t47 = (
-        np.where(trusted, (0.25 * (t32 * t38) - B * t41) / (t17 * t36), np.where(deviance < np.inf,
+        _where(trusted, (0.25 * (t32 * t38) - B * t41) / (t17 * t36), _where(deviance < np.inf,
         adjustment, 0.0))
     )
-    return np.where(trusted, -t36 * t37, r), np.where(trusted, -t37 * t40, q), t47
+    return _where(trusted, -t36 * t37, r), _where(trusted, -t37 * t40, q), t47
 
 
 def _roots(y, theta, estimate):
@@ -606,7 +608,7 @@ def _roots(y, theta, estimate):
     t37 = t36 & np.logical_not(t2 <= 0.0) & np.logical_not(t7 <= 0.0)
     t38 = t37 & (theta > -1.0) & (theta < 1.0) & np.logical_not(t24 <= 0.0)
     valid = t38 & np.logical_not(t26 <= 0.0) & (t16 > 0.0)
-    t39 = np.where(valid, t33, np.nan)
+    t39 = _where(valid, t33, np.nan)
     t40 = np.copysign(1.0, t21)
     return t39, t34, t35, t40
 
@@ -620,7 +622,7 @@ def _r(y, theta):
 def _q(y, theta):
     estimate = _estimate(y)
     r, q, _, _ = _roots(y, theta, estimate)
-    return np.where(abs(r) >= 0.0, q, np.nan)
+    return _where(abs(r) >= 0.0, q, np.nan)
 
 
 def _rstar(y, theta):
@@ -677,7 +679,7 @@ def _excess(theta, y, z, root_n, estimate):
     t14 = 1.0 - theta
     length = np.minimum(1.0 / (root_n * t11) + abs(t12), np.minimum(t13, t14))
     t15 = np.maximum(6.0554544523933395e-06 * length, 4.440892098500626e-16 * abs(theta))
-    t16 = np.where(t12 > 0.0, theta - t15, theta + t15)
+    t16 = _where(t12 > 0.0, theta - t15, theta + t15)
     t17, _ = _corrected(y, theta, estimate, root_n)
     t18, _ = _corrected(y, t16, estimate, root_n)
     t19 = theta * y
@@ -687,8 +689,8 @@ def _excess(theta, y, z, root_n, estimate):
     t23 = 8.5 * abs(np.log1p(-t1)) + 4.5 * (abs(np.log(-t3)) + 1.0)
     t24 = t23 + (abs(np.log(t5)) + 1.0) + 0.01 + 0.0625 * (t11 * abs(estimate))
     t25 = (1000.0 * t24 < t22) & (3.6668528625010315e-11 * t22 > 1.0)
-    t26 = np.where(t25, np.nan, (t18 - t17) / (t16 - theta))
-    return np.where(t25, np.nan, t17 - z), t26, length
+    t26 = _where(t25, np.nan, (t18 - t17) / (t16 - theta))
+    return _where(t25, np.nan, t17 - z), t26, length
 
 
 def _excess_step(x, below, above, last_real, moved, reach, steps_left, last_value, low_end,
@@ -701,15 +703,15 @@ def _excess_step(x, below, above, last_real, moved, reach, steps_left, last_valu
     t5 = t2 < 0.0
     t6 = (abs(t1) > 0.0) | t5
     rises = (t1 > 0.0) | (np.logical_not(t6) & (x < last_real))
-    t7 = np.where(rises, x, below)
-    t8 = np.where(rises, above, x)
+    t7 = _where(rises, x, below)
+    t8 = _where(rises, above, x)
     t9 = x - t4
     t10 = abs(t4)
     t11 = abs(x)
     room = np.minimum(np.minimum(t3, t11 + 1.0), np.minimum(x - low_end, high_end - x))
     t12 = 8.881784197001252e-16 * t11
     t13 = t8 - t7 <= t12
-    t14 = np.where(t13, 0.0001220703125, 1.4901161193847656e-08)
+    t14 = _where(t13, 0.0001220703125, 1.4901161193847656e-08)
     t15 = np.maximum(room * t14, np.minimum(t12, 0.25 * room))
     found = t5 & (t10 < t15)
     t16 = t5 & (t7 < t9) & (t9 < t8) & (t10 < 0.75 * moved)
@@ -717,10 +719,10 @@ def _excess_step(x, below, above, last_real, moved, reach, steps_left, last_valu
     t19 = steps_left < 1.0
     t20 = np.logical_not(abs(t17) < 8.98846567431158e307)
     t21 = found | t13 | t19 | t20
-    t22 = np.where(t6, x, last_real)
+    t22 = _where(t6, x, last_real)
     t23 = abs(t17 - x)
-    t24 = np.where(found, -1.0, steps_left - 1.0 + np.where(t19, 1.0, 0.0))
-    t25 = np.where(t6, t1, last_value)
+    t24 = _where(found, -1.0, steps_left - 1.0 + _where(t19, 1.0, 0.0))
+    t25 = _where(t6, t1, last_value)
     return t21, t17, t7, t8, t22, t23, t18, t24, t25
 
 
@@ -739,18 +741,18 @@ def _limit(y, z, root_n, estimate):
     t11 = -2.0 * (4.25 * (y * (y / t2 / t2)) + t10) > 0.0
     t12 = (y > -1.0) & (y < 1.0) & (estimate > -1.0) & (estimate < 1.0)
     t13 = t12 & np.logical_not(t2 <= 0.0) & np.logical_not(t5 <= 0.0)
-    t14 = np.where(t13 & t11 & (abs(z) < np.inf), estimate, np.nan)
+    t14 = _where(t13 & t11 & (abs(z) < np.inf), estimate, np.nan)
     t15, _, _, _, _, _, t16, t17 = (
-        _iterate(_excess_step, [t14, -1.0, 1.0, 0.0, np.inf, 1.0, np.where(abs(t14) < np.inf, 237.0,
+        _iterate(_excess_step, [t14, -1.0, 1.0, 0.0, np.inf, 1.0, _where(abs(t14) < np.inf, 237.0,
         0.0), np.nan], [-1.0, 1.0, y, z, root_n, estimate])
     )
-    t18 = np.where(t17 > 0.0, 1.0, np.where(t17 < 0.0, -1.0, np.nan))
-    return np.where(t16 < 0.0, t15, t18)
+    t18 = _where(t17 > 0.0, 1.0, _where(t17 < 0.0, -1.0, np.nan))
+    return _where(t16 < 0.0, t15, t18)
 
 
 def _interval(y, level):
     estimate = _estimate(y)
-    z = np.where((level > 0.0) & (level < 1.0), -special.ndtri(0.5 * (1.0 - level)), np.nan)
+    z = _where((level > 0.0) & (level < 1.0), -special.ndtri(0.5 * (1.0 - level)), np.nan)
     t1 = _limit(y, z, np.float64(1.0), estimate)
     t2 = _limit(y, -z, np.float64(1.0), estimate)
     return t1, t2
@@ -802,7 +804,7 @@ def _coordinates(y, theta, y0, estimate):
     t42 = t41 & (y > -1.0) & (y < 1.0) & (theta > -1.0)
     t43 = t42 & (theta < 1.0) & np.logical_not(1.0 - t38 <= 0.0)
     t44 = t43 & np.logical_not(t39 <= 0.0) & (t14 > 0.0)
-    t45 = np.where(t44, (8.5 * (y / t28) + t33) / t20, np.nan)
+    t45 = _where(t44, (8.5 * (y / t28) + t33) / t20, np.nan)
     t46 = abs((t34 + (t36 / t30 + t37)) / t20)
     t47 = np.copysign(1.0, t19)
     return t45, t26, t46, t47
@@ -826,7 +828,7 @@ def _series_pdf(y, theta, y0):
     t18 = np.exp(-0.5 * (t7 * t7))
     t19 = 0.3989422804014327 * t18
     t20 = 0.3989422804014327 * ((t1 * t15 + t17) * t18)
-    return t3 * np.where(t19 > 0.0, t20, t19)
+    return t3 * _where(t19 > 0.0, t20, t19)
 
 
 def _series_cdf(y, theta, y0):
@@ -852,7 +854,7 @@ def _series_cdf(y, theta, y0):
     t23 = t1 * t20 + (0.16666666666666666 * t4 + t2 * t22)
     t24 = np.exp(-0.5 * (t7 * t7))
     t25 = 0.3989422804014327 * t24
-    t26 = np.where(t25 > 0.0, 0.3989422804014327 * (t23 * t24), t25)
+    t26 = _where(t25 > 0.0, 0.3989422804014327 * (t23 * t24), t25)
     return special.ndtr(t3 * t7) + t3 * t26
 
 
@@ -896,7 +898,7 @@ def _flat_prior_close(y, theta, estimate, deviance, plain):
     t39 = offset * ((t29 + 0.0002606853595127058 * t32) / t12)
     t40 = abs(-deviance - 2.0 * (t38 * (0.5 * t39 + 1.0)))
     t41 = -512000000.0 * (t38 * (t38 * t38)) < 9.587861332897715e-11 * (t37 * t37)
-    return np.where((t40 < 1.4210854715202004e-14 * t37) | t41, t35, plain)
+    return _where((t40 < 1.4210854715202004e-14 * t37) | t41, t35, plain)
 
 
 def _flat_prior(y, theta, estimate):
@@ -944,7 +946,7 @@ def _flat_prior(y, theta, estimate):
     t40 = t39 & np.logical_not(t2 <= 0.0) & np.logical_not(t7 <= 0.0)
     t41 = t40 & (theta > -1.0) & (theta < 1.0) & np.logical_not(t23 <= 0.0)
     t42 = t41 & np.logical_not(t26 <= 0.0) & (t16 > 0.0)
-    return np.where(t42, t38, np.nan)
+    return _where(t42, t38, np.nan)
 
 
 def _path(s, y, length, estimate):
@@ -984,7 +986,7 @@ def _path_halve(stride, estimate, y, length, estimate_2):
     t4 = 0.5 * t3
     t5 = 4.5171873763513505e-08 * abs(t3) < abs(t4 - estimate)
     t6 = stride < 0.001953125
-    return t6 | (np.logical_not(t5) & (stride < 0.25)), t1, np.where(t6 & t5, np.nan, t4)
+    return t6 | (np.logical_not(t5) & (stride < 0.25)), t1, _where(t6 & t5, np.nan, t4)
 
 
 def _beta(y, theta, estimate):
@@ -1007,7 +1009,7 @@ def _beta(y, theta, estimate):
     t16 = t15 & np.logical_not(t2 <= 0.0) & np.logical_not(t5 <= 0.0)
     t17 = t16 & (theta > -1.0) & (theta < 1.0) & np.logical_not(1.0 - t13 <= 0.0)
     t18 = t17 & np.logical_not(t14 <= 0.0) & (t11 > 0.0)
-    length = np.where(t18, t12, np.nan)
+    length = _where(t18, t12, np.nan)
     t19 = _path(np.float64(0.5), y, length, estimate)
     _, t20 = _iterate(_path_pair, [1.0, 0.7853981633974483 * t19], [1.0, y, length, estimate])
     _, t21 = _iterate(_path_halve, [1.0, t20], [y, length, estimate])
@@ -1027,29 +1029,35 @@ def _prior(y, theta):
 _BLOCK = 16384
 
 
+@np.errstate(all="ignore")
 def _evaluate(routine, count, *args):
     """The outputs of a routine, in blocks that fit the cache. Scalar arguments stay scalars."""
-    args = [np.asarray(a, dtype=float) for a in args]
+    args = [np.float64(a) if type(a) in (float, int) else np.asarray(a, dtype=float)[()] for a in args]
     moving = [k for k, a in enumerate(args) if a.ndim]
-    with np.errstate(all="ignore"):
-        if not moving:
-            found = routine(*(a[()] for a in args))
-            return [np.float64(value) for value in (found if count > 1 else [found])]
-        with np.nditer(
-            [*(args[k] for k in moving), *[None] * count],
-            flags=["external_loop", "buffered", "zerosize_ok"],
-            op_flags=[["readonly"]] * len(moving) + [["writeonly", "allocate"]] * count,
-            op_dtypes=float,
-            buffersize=_BLOCK,
-        ) as blocks:
-            args = [a[()] for a in args]
-            for block in blocks:
-                for k, part in zip(moving, block, strict=False):
-                    args[k] = part
-                found = routine(*args)
-                for out, value in zip(block[-count:], found if count > 1 else [found], strict=True):
-                    out[...] = value
-            return blocks.operands[-count:]
+    if not moving:
+        return list(map(np.float64, routine(*args))) if count > 1 else [np.float64(routine(*args))]
+    with np.nditer(
+        [*(args[k] for k in moving), *[None] * count],
+        flags=["external_loop", "buffered", "zerosize_ok"],
+        op_flags=[["readonly"]] * len(moving) + [["writeonly", "allocate"]] * count,
+        op_dtypes=float,
+        buffersize=_BLOCK,
+    ) as blocks:
+        for block in blocks:
+            for k, part in zip(moving, block, strict=False):
+                args[k] = part
+            found = routine(*args)
+            for out, value in zip(block[-count:], found if count > 1 else [found], strict=True):
+                out[...] = value
+        return blocks.operands[-count:]
+
+
+def _where(test, yes, no):
+    """np.where, made quick for one test. The result then has the shape of the value chosen."""
+    if getattr(test, "ndim", 0):
+        return np.where(test, yes, no)
+    chosen = yes if test else no
+    return np.float64(chosen) if type(chosen) is float else chosen
 
 
 def _spread(value, shape):
@@ -1059,12 +1067,13 @@ def _spread(value, shape):
 
 def _patch(routine, test, usual, args):
     """The usual values, replaced by the routine's where the test holds."""
-    if np.count_nonzero(test):
+    if np.count_nonzero(test) if getattr(test, "ndim", 0) else test:
         shape = np.broadcast(test, *usual, *args).shape
         if not shape:
             return routine(*map(np.float64, args))
         places = np.flatnonzero(_spread(test, shape))
-        found = routine(*(_spread(a, shape)[places] if np.ndim(a) else np.float64(a) for a in args))
+        parts = [_spread(a, shape)[places] if getattr(a, "ndim", 0) else np.float64(a) for a in args]
+        found = routine(*parts)
         usual = [np.full(shape, value) for value in usual]
         for value, better in zip(usual, found if len(usual) > 1 else [found], strict=True):
             value.reshape(-1)[places] = better
@@ -1074,6 +1083,11 @@ def _patch(routine, test, usual, args):
 def _iterate(step, state, args):
     """Repeat a step, which gives a test and the next state, on the elements still unfinished."""
     shape = np.broadcast(*state, *args).shape
+    if not shape:
+        done, args = False, list(map(np.float64, args))
+        while not done:
+            done, *state = step(*map(np.float64, state), *args)
+        return list(map(np.float64, state))
     flat = [_spread(a, shape) if np.ndim(a) else np.float64(a) for a in (*state, *args)]
     state, args = flat[: len(state)], flat[len(state) :]
     last = [np.empty(shape) for _ in state]
@@ -1084,7 +1098,7 @@ def _iterate(step, state, args):
             done = _spread(np.asarray(done), places.shape)
             finished, going = np.flatnonzero(done), np.flatnonzero(~done)
             for result, value in zip(last, state, strict=True):
-                result.reshape(-1)[places[finished]] = value[finished] if np.ndim(value) else value
-            state, args = ([a[going] if np.ndim(a) else a for a in part] for part in (state, args))
+                result.reshape(-1)[places[finished]] = value[finished] if getattr(value, "ndim", 0) else value
+            state, args = ([a[going] if getattr(a, "ndim", 0) else a for a in part] for part in (state, args))
             places = places[going]
     return last

@@ -147,7 +147,7 @@ def prior(y, theta, *, n=1):
 def _score(theta, y):
     """The score, its slope, and the standard error."""
     t1 = theta * np.log(y) - theta * special.psi(theta)
-    t2 = special.zeta(2.0, np.where(theta > -1000.0, theta, np.nan))
+    t2 = special.zeta(2.0, _where(theta > -1000.0, theta, np.nan))
     t3 = theta * t2
     return t1, -t3, abs(theta) / np.sqrt(abs(theta * t3))
 
@@ -159,13 +159,13 @@ def _search(low, high, reach):
     t3 = np.minimum(t1, t2)
     t4 = np.maximum(t1, t2)
     t5 = high > 0.0
-    t6 = np.where(t5, 1.0, -1.0)
+    t6 = _where(t5, 1.0, -1.0)
     t7 = reach + 1.0
-    t8 = np.where(t3 > 0.0, t6 * np.sqrt(t3) * np.sqrt(t4), t4 * t6 / t7)
+    t8 = _where(t3 > 0.0, t6 * np.sqrt(t3) * np.sqrt(t4), t4 * t6 / t7)
     t9 = np.sinh(0.5 * (np.arcsinh(low) + np.arcsinh(high)))
-    t10 = np.where(8.0 * t3 < t4, np.where((low < 0.0) & t5, t9, t8), 0.5 * (low + high))
+    t10 = _where(8.0 * t3 < t4, _where((low < 0.0) & t5, t9, t8), 0.5 * (low + high))
     t11 = reach * np.maximum(t3, 1.0)
-    t12 = np.where(high < np.inf, np.where(low > -np.inf, t10, high - t11), low + t11)
+    t12 = _where(high < np.inf, _where(low > -np.inf, t10, high - t11), low + t11)
     t13 = np.minimum(reach * t7, 1.2676506002282294e30)
     return t12, t13
 
@@ -180,15 +180,15 @@ def _score_step(x, below, above, last_real, moved, reach, steps_left, last_value
     t5 = t2 < 0.0
     t6 = (abs(t1) > 0.0) | t5
     rises = (t1 > 0.0) | (np.logical_not(t6) & (x < last_real))
-    t7 = np.where(rises, x, below)
-    t8 = np.where(rises, above, x)
+    t7 = _where(rises, x, below)
+    t8 = _where(rises, above, x)
     t9 = x - t4
     t10 = abs(t4)
     t11 = abs(x)
     room = np.minimum(np.minimum(t3, t11 + 1.0), np.minimum(x - low_end, high_end - x))
     t12 = 8.881784197001252e-16 * t11
     t13 = t8 - t7 <= t12
-    t14 = np.where(t13, 0.0001220703125, 1.4901161193847656e-08)
+    t14 = _where(t13, 0.0001220703125, 1.4901161193847656e-08)
     t15 = np.maximum(room * t14, np.minimum(t12, 0.25 * room))
     found = t5 & (t10 < t15)
     t16 = t5 & (t7 < t9) & (t9 < t8) & (t10 < 0.75 * moved)
@@ -196,37 +196,37 @@ def _score_step(x, below, above, last_real, moved, reach, steps_left, last_value
     t19 = steps_left < 1.0
     t20 = np.logical_not(abs(t17) < 8.98846567431158e307)
     t21 = found | t13 | t19 | t20
-    t22 = np.where(t6, x, last_real)
+    t22 = _where(t6, x, last_real)
     t23 = abs(t17 - x)
-    t24 = np.where(found, -1.0, steps_left - 1.0 + np.where(t19, 1.0, 0.0))
-    t25 = np.where(t6, t1, last_value)
+    t24 = _where(found, -1.0, steps_left - 1.0 + _where(t19, 1.0, 0.0))
+    t25 = _where(t6, t1, last_value)
     return t21, t17, t7, t8, t22, t23, t18, t24, t25
 
 
 def _estimate(y):
     """The zero of the score at a maximum, or NaN."""
-    t1 = np.where((y > 0.0) & (y < np.inf), y, np.nan)
+    t1 = _where((y > 0.0) & (y < np.inf), y, np.nan)
     t2, _, _, _, _, _, t3, _ = (
-        _iterate(_score_step, [t1, 0.0, np.inf, 1.0, np.inf, 1.0, np.where(abs(t1) < np.inf, 237.0,
+        _iterate(_score_step, [t1, 0.0, np.inf, 1.0, np.inf, 1.0, _where(abs(t1) < np.inf, 237.0,
         0.0), np.nan], [0.0, np.inf, y])
     )
-    return np.where(t3 < 0.0, t2, np.nan)
+    return _where(t3 < 0.0, t2, np.nan)
 
 
 def _mle(y, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y)
-    t1 = np.where(estimate > -1000.0, estimate, np.nan)
-    t2 = estimate * (estimate * special.zeta(2.0, t1))
+    t1 = special.zeta(2.0, _where(estimate > -1000.0, estimate, np.nan))
+    t2 = estimate * (estimate * t1)
     t3 = abs(special.gammaln(estimate)) + 1.0 + abs((estimate - 1.0) * np.log(y))
     t4 = 5.684341886080802e-14 * (0.0625 * np.sqrt(t2) + (t3 + 0.01))
     t5 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
-    return np.where(t5 & (t4 < t2) & (root_n > 0.0), estimate, np.nan)
+    return _where(t5 & (t4 < t2) & (root_n > 0.0), estimate, np.nan)
 
 
 def _exponential_invariants(y, estimate):
     """The invariants, for n = 1."""
-    t1 = np.where(estimate > -1000.0, estimate, np.nan)
+    t1 = _where(estimate > -1000.0, estimate, np.nan)
     t2 = estimate * (estimate * special.zeta(2.0, t1))
     t3 = estimate * (estimate * special.zeta(3.0, t1))
     t4 = estimate * (estimate * special.zeta(4.0, t1))
@@ -235,56 +235,56 @@ def _exponential_invariants(y, estimate):
 
 
 def _invariants(y, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y)
     t1, t2, _ = _exponential_invariants(y, estimate)
-    t3 = np.where(estimate > -1000.0, estimate, np.nan)
-    t4 = estimate * (estimate * special.zeta(2.0, t3))
+    t3 = special.zeta(2.0, _where(estimate > -1000.0, estimate, np.nan))
+    t4 = estimate * (estimate * t3)
     t5 = abs(special.gammaln(estimate)) + 1.0 + abs((estimate - 1.0) * np.log(y))
     t6 = 5.684341886080802e-14 * (0.0625 * np.sqrt(t4) + (t5 + 0.01))
     t7 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
     t8 = t7 & (t6 < t4) & (root_n > 0.0)
-    return np.where(t8, t1, np.nan), np.where(t8, t2, np.nan), np.where(t8, 0.0, np.nan)
+    return _where(t8, t1, np.nan), _where(t8, t2, np.nan), _where(t8, 0.0, np.nan)
 
 
 def _array(y, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y)
     t1, t2, _ = _exponential_invariants(y, estimate)
     t3 = 1.0 / root_n
     t4 = t1 / root_n
     t5 = t2 * (t3 * t3)
-    t6 = np.where(estimate > -1000.0, estimate, np.nan)
-    t7 = estimate * (estimate * special.zeta(2.0, t6))
+    t6 = special.zeta(2.0, _where(estimate > -1000.0, estimate, np.nan))
+    t7 = estimate * (estimate * t6)
     t8 = abs(special.gammaln(estimate)) + 1.0 + abs((estimate - 1.0) * np.log(y))
     t9 = 5.684341886080802e-14 * (0.0625 * np.sqrt(t7) + (t8 + 0.01))
     t10 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
     t11 = t10 & (t9 < t7) & (root_n > 0.0)
     t12 = t4 * t4
     t13 = 0.125 * t5 - 0.20833333333333334 * t12 - 0.9189385332046728
-    t14 = np.where(t11, t13, np.nan)
-    t15 = np.where(t11, -0.5 * t4, np.nan)
-    t16 = np.where(t11, t12 + (-0.5 * t5 - 1.0), np.nan)
-    t17 = np.where(t11, t4, np.nan)
-    t18 = np.where(t11, t5 - 3.0 * t12, np.nan)
-    t19 = np.where(t11, 0.0, np.nan)
-    t20 = np.where(t11, 1.0, np.nan)
-    t21 = np.where(t11, -1.0, np.nan)
-    t22 = np.where(t11, -t4, np.nan)
-    t23 = np.where(t11, -t5, np.nan)
+    t14 = _where(t11, t13, np.nan)
+    t15 = _where(t11, -0.5 * t4, np.nan)
+    t16 = _where(t11, t12 + (-0.5 * t5 - 1.0), np.nan)
+    t17 = _where(t11, t4, np.nan)
+    t18 = _where(t11, t5 - 3.0 * t12, np.nan)
+    t19 = _where(t11, 0.0, np.nan)
+    t20 = _where(t11, 1.0, np.nan)
+    t21 = _where(t11, -1.0, np.nan)
+    t22 = _where(t11, -t4, np.nan)
+    t23 = _where(t11, -t5, np.nan)
     return t14, t15, t16, t17, t18, t19, t20, t19, t19, t21, t19, t19, t22, t19, t23
 
 
 def _curvatures(y, theta, unit):
     """The third derivative of the log-likelihood and the second of phi."""
-    t1 = special.zeta(3.0, np.where(theta > -1000.0, theta, np.nan))
+    t1 = special.zeta(3.0, _where(theta > -1000.0, theta, np.nan))
     return 2.0 * (unit * (unit * (unit * t1))), 0.0
 
 
 def _close(y, theta, estimate, deviance, r, q, adjustment):
     """r, q and log(q/r)/r where the plain formula fails, as it does near the estimate."""
-    t1 = np.where(estimate > -1000.0, estimate, np.nan)
-    t2 = estimate * (estimate * special.zeta(2.0, t1))
+    t1 = special.zeta(2.0, _where(estimate > -1000.0, estimate, np.nan))
+    t2 = estimate * (estimate * t1)
     t3 = np.sqrt(t2)
     t4 = theta - estimate
     offset = t4 / estimate
@@ -300,7 +300,7 @@ def _close(y, theta, estimate, deviance, r, q, adjustment):
     t14 = 1.0 - t13
     t15 = np.sqrt(t14)
     t16 = t3 * offset
-    t17 = np.where(abs(t13) > 0.0, -np.log1p(-t13) / t13, t14)
+    t17 = _where(abs(t13) > 0.0, -np.log1p(-t13) / t13, t14)
     t18 = abs(special.gammaln(estimate)) + 1.0 + abs((estimate - 1.0) * np.log(y))
     t19 = 0.0625 * t3 + (t18 + 0.01)
     t20 = offset * (t2 * offset)
@@ -308,10 +308,9 @@ def _close(y, theta, estimate, deviance, r, q, adjustment):
     t22 = 64000000.0 * (t20 * (t20 * t20)) < 9.587861332897715e-11 * (t19 * t19)
     trusted = t21 | t22
     t23 = (
-        np.where(trusted, -0.5 * (t12 * t17 / (t3 * t15)), np.where(deviance < np.inf, adjustment,
-        0.0))
+        _where(trusted, -0.5 * (t12 * t17 / (t3 * t15)), _where(deviance < np.inf, adjustment, 0.0))
     )
-    return np.where(trusted, -t15 * t16, r), np.where(trusted, -t16, q), t23
+    return _where(trusted, -t15 * t16, r), _where(trusted, -t16, q), t23
 
 
 def _roots(y, theta, estimate):
@@ -319,8 +318,8 @@ def _roots(y, theta, estimate):
     t1 = special.gammaln(estimate)
     t2 = np.log(y)
     t3 = (estimate - 1.0) * t2
-    t4 = np.where(estimate > -1000.0, estimate, np.nan)
-    t5 = estimate * (estimate * special.zeta(2.0, t4))
+    t4 = special.zeta(2.0, _where(estimate > -1000.0, estimate, np.nan))
+    t5 = estimate * (estimate * t4)
     t6 = np.sqrt(t5)
     t7 = -(t2 * (theta - 1.0) - special.gammaln(theta))
     t8 = t3 - t1 + t7
@@ -337,26 +336,26 @@ def _roots(y, theta, estimate):
     )
     t15 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
     valid = t15 & (theta > 0.0) & (theta < np.inf) & (5.684341886080802e-14 * t11 < t5)
-    t16 = np.where(valid, t12, np.nan)
+    t16 = _where(valid, t12, np.nan)
     return t16, t13, t14, 1.0
 
 
 def _r(y, theta, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y)
     r, _, _, _ = _roots(y, theta, estimate)
     return root_n * r
 
 
 def _q(y, theta, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y)
     r, q, _, _ = _roots(y, theta, estimate)
-    return np.where(abs(r) >= 0.0, root_n * q, np.nan)
+    return _where(abs(r) >= 0.0, root_n * q, np.nan)
 
 
 def _rstar(y, theta, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y)
     r, _, adjustment, _ = _roots(y, theta, estimate)
     return root_n * r + adjustment / root_n
@@ -369,28 +368,28 @@ def _corrected(y, theta, estimate, root_n):
 
 
 def _cdf(y, theta, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y)
     t1, _ = _corrected(y, theta, estimate, root_n)
     return special.ndtr(t1)
 
 
 def _sf(y, theta, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y)
     t1, _ = _corrected(y, theta, estimate, root_n)
     return special.ndtr(-t1)
 
 
 def _logcdf(y, theta, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y)
     t1, _ = _corrected(y, theta, estimate, root_n)
     return special.log_ndtr(t1)
 
 
 def _logsf(y, theta, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y)
     t1, _ = _corrected(y, theta, estimate, root_n)
     return special.log_ndtr(-t1)
@@ -399,20 +398,19 @@ def _logsf(y, theta, n):
 def _excess(theta, y, z, root_n, estimate):
     """r* - z, its slope, and a scale of theta."""
     t1 = np.log(y)
-    t2 = np.where(estimate > -1000.0, estimate, np.nan)
-    t3 = estimate * (estimate * special.zeta(2.0, t2))
-    t4 = np.sqrt(t3)
-    t5 = theta - estimate
-    length = np.minimum(estimate / (root_n * t4) + abs(t5), np.minimum(theta, np.inf - theta))
-    t6 = np.maximum(6.0554544523933395e-06 * length, 4.440892098500626e-16 * abs(theta))
-    t7 = np.where(t5 > 0.0, theta - t6, theta + t6)
-    t8, _ = _corrected(y, theta, estimate, root_n)
-    t9, _ = _corrected(y, t7, estimate, root_n)
-    t10 = abs(special.gammaln(theta)) + 1.0 + abs(t1 * (theta - 1.0))
-    t11 = abs(special.gammaln(estimate)) + 1.0 + abs((estimate - 1.0) * t1)
-    t12 = (1000.0 * (0.0625 * t4 + (t11 + 0.01)) < t10) & (3.6668528625010315e-11 * t10 > 1.0)
-    t13 = np.where(t12, np.nan, (t9 - t8) / (t7 - theta))
-    return np.where(t12, np.nan, t8 - z), t13, length
+    t2 = special.zeta(2.0, _where(estimate > -1000.0, estimate, np.nan))
+    t3 = np.sqrt(estimate * (estimate * t2))
+    t4 = theta - estimate
+    length = np.minimum(estimate / (root_n * t3) + abs(t4), np.minimum(theta, np.inf - theta))
+    t5 = np.maximum(6.0554544523933395e-06 * length, 4.440892098500626e-16 * abs(theta))
+    t6 = _where(t4 > 0.0, theta - t5, theta + t5)
+    t7, _ = _corrected(y, theta, estimate, root_n)
+    t8, _ = _corrected(y, t6, estimate, root_n)
+    t9 = abs(special.gammaln(theta)) + 1.0 + abs(t1 * (theta - 1.0))
+    t10 = abs(special.gammaln(estimate)) + 1.0 + abs((estimate - 1.0) * t1)
+    t11 = (1000.0 * (0.0625 * t3 + (t10 + 0.01)) < t9) & (3.6668528625010315e-11 * t9 > 1.0)
+    t12 = _where(t11, np.nan, (t8 - t7) / (t6 - theta))
+    return _where(t11, np.nan, t7 - z), t12, length
 
 
 def _excess_step(x, below, above, last_real, moved, reach, steps_left, last_value, low_end,
@@ -425,15 +423,15 @@ def _excess_step(x, below, above, last_real, moved, reach, steps_left, last_valu
     t5 = t2 < 0.0
     t6 = (abs(t1) > 0.0) | t5
     rises = (t1 > 0.0) | (np.logical_not(t6) & (x < last_real))
-    t7 = np.where(rises, x, below)
-    t8 = np.where(rises, above, x)
+    t7 = _where(rises, x, below)
+    t8 = _where(rises, above, x)
     t9 = x - t4
     t10 = abs(t4)
     t11 = abs(x)
     room = np.minimum(np.minimum(t3, t11 + 1.0), np.minimum(x - low_end, high_end - x))
     t12 = 8.881784197001252e-16 * t11
     t13 = t8 - t7 <= t12
-    t14 = np.where(t13, 0.0001220703125, 1.4901161193847656e-08)
+    t14 = _where(t13, 0.0001220703125, 1.4901161193847656e-08)
     t15 = np.maximum(room * t14, np.minimum(t12, 0.25 * room))
     found = t5 & (t10 < t15)
     t16 = t5 & (t7 < t9) & (t9 < t8) & (t10 < 0.75 * moved)
@@ -441,33 +439,33 @@ def _excess_step(x, below, above, last_real, moved, reach, steps_left, last_valu
     t19 = steps_left < 1.0
     t20 = np.logical_not(abs(t17) < 8.98846567431158e307)
     t21 = found | t13 | t19 | t20
-    t22 = np.where(t6, x, last_real)
+    t22 = _where(t6, x, last_real)
     t23 = abs(t17 - x)
-    t24 = np.where(found, -1.0, steps_left - 1.0 + np.where(t19, 1.0, 0.0))
-    t25 = np.where(t6, t1, last_value)
+    t24 = _where(found, -1.0, steps_left - 1.0 + _where(t19, 1.0, 0.0))
+    t25 = _where(t6, t1, last_value)
     return t21, t17, t7, t8, t22, t23, t18, t24, t25
 
 
 def _limit(y, z, root_n, estimate):
     """The theta at which r* is z, or the end of the range if there is none."""
-    t1 = np.where(estimate > -1000.0, estimate, np.nan)
-    t2 = estimate * (estimate * special.zeta(2.0, t1))
+    t1 = special.zeta(2.0, _where(estimate > -1000.0, estimate, np.nan))
+    t2 = estimate * (estimate * t1)
     t3 = abs(special.gammaln(estimate)) + 1.0 + abs((estimate - 1.0) * np.log(y))
     t4 = 5.684341886080802e-14 * (0.0625 * np.sqrt(t2) + (t3 + 0.01))
     t5 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
-    t6 = np.where(t5 & (t4 < t2) & (abs(z) < np.inf), estimate, np.nan)
+    t6 = _where(t5 & (t4 < t2) & (abs(z) < np.inf), estimate, np.nan)
     t7, _, _, _, _, _, t8, t9 = (
-        _iterate(_excess_step, [t6, 0.0, np.inf, 1.0, np.inf, 1.0, np.where(abs(t6) < np.inf, 237.0,
+        _iterate(_excess_step, [t6, 0.0, np.inf, 1.0, np.inf, 1.0, _where(abs(t6) < np.inf, 237.0,
         0.0), np.nan], [0.0, np.inf, y, z, root_n, estimate])
     )
-    t10 = np.where(t9 > 0.0, np.inf, np.where(t9 < 0.0, 0.0, np.nan))
-    return np.where(t8 < 0.0, t7, t10)
+    t10 = _where(t9 > 0.0, np.inf, _where(t9 < 0.0, 0.0, np.nan))
+    return _where(t8 < 0.0, t7, t10)
 
 
 def _interval(y, level, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y)
-    z = np.where((level > 0.0) & (level < 1.0), -special.ndtri(0.5 * (1.0 - level)), np.nan)
+    z = _where((level > 0.0) & (level < 1.0), -special.ndtri(0.5 * (1.0 - level)), np.nan)
     t1 = _limit(y, z, root_n, estimate)
     t2 = _limit(y, -z, root_n, estimate)
     return t1, t2
@@ -476,8 +474,8 @@ def _interval(y, level, n):
 def _coordinates(y, theta, y0, estimate):
     """For n = 1: the canonical x and t about y0, |dx/dy|, and the direction."""
     t1 = estimate - 1.0
-    t2 = np.where(estimate > -1000.0, estimate, np.nan)
-    t3 = estimate * (estimate * special.zeta(2.0, t2))
+    t2 = special.zeta(2.0, _where(estimate > -1000.0, estimate, np.nan))
+    t3 = estimate * (estimate * t2)
     t4 = np.sqrt(t3)
     t5 = estimate / t4
     t6 = (theta - 1.0 - t1) / t5
@@ -487,13 +485,13 @@ def _coordinates(y, theta, y0, estimate):
     t10 = (y0 > 0.0) & (y0 < np.inf) & (estimate > 0.0)
     t11 = t10 & (estimate < np.inf) & (y > 0.0) & (y < np.inf)
     t12 = t11 & (theta > 0.0) & (theta < np.inf) & (t9 < t3)
-    t13 = np.where(t12, t7 / t4, np.nan)
+    t13 = _where(t12, t7 / t4, np.nan)
     t14 = abs(t5 / y)
     return t13, t6, t14, 1.0
 
 
 def _series_pdf(y, theta, y0, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y0)
     t1, t2, t3, _ = _coordinates(y, theta, y0, estimate)
     t4, t5, _ = _exponential_invariants(y0, estimate)
@@ -515,11 +513,11 @@ def _series_pdf(y, theta, y0, n):
     t21 = np.exp(-0.5 * (t11 * t11))
     t22 = 0.3989422804014327 * t21
     t23 = 0.3989422804014327 * ((t9 * (t9 * t18 - 3.0 * t17) + t20) * t21)
-    return root_n * t3 * np.where(t22 > 0.0, t23, t22)
+    return root_n * t3 * _where(t22 > 0.0, t23, t22)
 
 
 def _series_cdf(y, theta, y0, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y0)
     t1, t2, _, _ = _coordinates(y, theta, y0, estimate)
     t3, t4, _ = _exponential_invariants(y0, estimate)
@@ -546,14 +544,14 @@ def _series_cdf(y, theta, y0, n):
     t25 = np.exp(-0.5 * (t10 * t10))
     t26 = 0.3989422804014327 * t25
     t27 = (t22 + (0.16666666666666666 * t6 + t9 * t24)) * t25
-    t28 = np.where(t26 > 0.0, 0.3989422804014327 * t27, t26)
+    t28 = _where(t26 > 0.0, 0.3989422804014327 * t27, t26)
     return special.ndtr(t10) + t28
 
 
 def _flat_prior_close(y, theta, estimate, deviance, plain):
     """The prior close to the estimate, where its plain formula is 0/0."""
-    t1 = np.where(estimate > -1000.0, estimate, np.nan)
-    t2 = estimate * (estimate * special.zeta(2.0, t1))
+    t1 = special.zeta(2.0, _where(estimate > -1000.0, estimate, np.nan))
+    t2 = estimate * (estimate * t1)
     t3 = np.sqrt(t2)
     t4 = theta - estimate
     offset = t4 / estimate
@@ -573,7 +571,7 @@ def _flat_prior_close(y, theta, estimate, deviance, plain):
     t18 = offset * ((t11 + 0.0002606853595127058 * t13) / t2)
     t19 = abs(t17 * (1.0 - t18) - deviance) < 1.4210854715202004e-14 * t16
     t20 = 64000000.0 * (t17 * (t17 * t17)) < 9.587861332897715e-11 * (t16 * t16)
-    return np.where(t19 | t20, t3 / estimate * (1.0 - t14), plain)
+    return _where(t19 | t20, t3 / estimate * (1.0 - t14), plain)
 
 
 def _flat_prior(y, theta, estimate):
@@ -582,8 +580,8 @@ def _flat_prior(y, theta, estimate):
     t2 = estimate - 1.0
     t3 = np.log(y)
     t4 = t2 * t3
-    t5 = np.where(estimate > -1000.0, estimate, np.nan)
-    t6 = estimate * (estimate * special.zeta(2.0, t5))
+    t5 = special.zeta(2.0, _where(estimate > -1000.0, estimate, np.nan))
+    t6 = estimate * (estimate * t5)
     t7 = np.sqrt(t6)
     t8 = theta - 1.0
     t9 = t4 - t1 - (t3 * t8 - special.gammaln(theta))
@@ -595,7 +593,7 @@ def _flat_prior(y, theta, estimate):
     t14 = _patch(_flat_prior_close, t13, [t11], [y, theta, estimate, deviance, t11])
     t15 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
     t16 = t15 & (theta > 0.0) & (theta < np.inf) & (5.684341886080802e-14 * t12 < t6)
-    return np.where(t16, t14, np.nan)
+    return _where(t16, t14, np.nan)
 
 
 def _path(s, y, length, estimate):
@@ -624,20 +622,20 @@ def _path_halve(stride, estimate, y, length, estimate_2):
     t4 = 0.5 * t3
     t5 = 4.5171873763513505e-08 * abs(t3) < abs(t4 - estimate)
     t6 = stride < 0.001953125
-    return t6 | (np.logical_not(t5) & (stride < 0.25)), t1, np.where(t6 & t5, np.nan, t4)
+    return t6 | (np.logical_not(t5) & (stride < 0.25)), t1, _where(t6 & t5, np.nan, t4)
 
 
 def _beta(y, theta, estimate):
     """The location parameter, for n = 1."""
-    t1 = np.where(estimate > -1000.0, estimate, np.nan)
-    t2 = estimate * (estimate * special.zeta(2.0, t1))
+    t1 = special.zeta(2.0, _where(estimate > -1000.0, estimate, np.nan))
+    t2 = estimate * (estimate * t1)
     t3 = (theta - estimate) / estimate
-    t4 = np.where(2.0 * abs(t3) < 1.0, np.log1p(t3), np.log(theta / estimate))
+    t4 = _where(2.0 * abs(t3) < 1.0, np.log1p(t3), np.log(theta / estimate))
     t5 = abs(special.gammaln(estimate)) + 1.0 + abs((estimate - 1.0) * np.log(y))
     t6 = 5.684341886080802e-14 * (0.0625 * np.sqrt(t2) + (t5 + 0.01))
     t7 = (y > 0.0) & (y < np.inf) & (estimate > 0.0) & (estimate < np.inf)
     t8 = t7 & (theta > 0.0) & (theta < np.inf) & (t6 < t2)
-    length = np.where(t8, t4, np.nan)
+    length = _where(t8, t4, np.nan)
     t9 = _path(np.float64(0.5), y, length, estimate)
     _, t10 = _iterate(_path_pair, [1.0, 0.7853981633974483 * t9], [1.0, y, length, estimate])
     _, t11 = _iterate(_path_halve, [1.0, t10], [y, length, estimate])
@@ -645,14 +643,14 @@ def _beta(y, theta, estimate):
 
 
 def _location(y, theta, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y)
     t1 = _beta(y, theta, estimate)
     return root_n * t1
 
 
 def _prior(y, theta, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y)
     t1 = _flat_prior(y, theta, estimate)
     return root_n * t1
@@ -661,29 +659,35 @@ def _prior(y, theta, n):
 _BLOCK = 16384
 
 
+@np.errstate(all="ignore")
 def _evaluate(routine, count, *args):
     """The outputs of a routine, in blocks that fit the cache. Scalar arguments stay scalars."""
-    args = [np.asarray(a, dtype=float) for a in args]
+    args = [np.float64(a) if type(a) in (float, int) else np.asarray(a, dtype=float)[()] for a in args]
     moving = [k for k, a in enumerate(args) if a.ndim]
-    with np.errstate(all="ignore"):
-        if not moving:
-            found = routine(*(a[()] for a in args))
-            return [np.float64(value) for value in (found if count > 1 else [found])]
-        with np.nditer(
-            [*(args[k] for k in moving), *[None] * count],
-            flags=["external_loop", "buffered", "zerosize_ok"],
-            op_flags=[["readonly"]] * len(moving) + [["writeonly", "allocate"]] * count,
-            op_dtypes=float,
-            buffersize=_BLOCK,
-        ) as blocks:
-            args = [a[()] for a in args]
-            for block in blocks:
-                for k, part in zip(moving, block, strict=False):
-                    args[k] = part
-                found = routine(*args)
-                for out, value in zip(block[-count:], found if count > 1 else [found], strict=True):
-                    out[...] = value
-            return blocks.operands[-count:]
+    if not moving:
+        return list(map(np.float64, routine(*args))) if count > 1 else [np.float64(routine(*args))]
+    with np.nditer(
+        [*(args[k] for k in moving), *[None] * count],
+        flags=["external_loop", "buffered", "zerosize_ok"],
+        op_flags=[["readonly"]] * len(moving) + [["writeonly", "allocate"]] * count,
+        op_dtypes=float,
+        buffersize=_BLOCK,
+    ) as blocks:
+        for block in blocks:
+            for k, part in zip(moving, block, strict=False):
+                args[k] = part
+            found = routine(*args)
+            for out, value in zip(block[-count:], found if count > 1 else [found], strict=True):
+                out[...] = value
+        return blocks.operands[-count:]
+
+
+def _where(test, yes, no):
+    """np.where, made quick for one test. The result then has the shape of the value chosen."""
+    if getattr(test, "ndim", 0):
+        return np.where(test, yes, no)
+    chosen = yes if test else no
+    return np.float64(chosen) if type(chosen) is float else chosen
 
 
 def _spread(value, shape):
@@ -693,12 +697,13 @@ def _spread(value, shape):
 
 def _patch(routine, test, usual, args):
     """The usual values, replaced by the routine's where the test holds."""
-    if np.count_nonzero(test):
+    if np.count_nonzero(test) if getattr(test, "ndim", 0) else test:
         shape = np.broadcast(test, *usual, *args).shape
         if not shape:
             return routine(*map(np.float64, args))
         places = np.flatnonzero(_spread(test, shape))
-        found = routine(*(_spread(a, shape)[places] if np.ndim(a) else np.float64(a) for a in args))
+        parts = [_spread(a, shape)[places] if getattr(a, "ndim", 0) else np.float64(a) for a in args]
+        found = routine(*parts)
         usual = [np.full(shape, value) for value in usual]
         for value, better in zip(usual, found if len(usual) > 1 else [found], strict=True):
             value.reshape(-1)[places] = better
@@ -708,6 +713,11 @@ def _patch(routine, test, usual, args):
 def _iterate(step, state, args):
     """Repeat a step, which gives a test and the next state, on the elements still unfinished."""
     shape = np.broadcast(*state, *args).shape
+    if not shape:
+        done, args = False, list(map(np.float64, args))
+        while not done:
+            done, *state = step(*map(np.float64, state), *args)
+        return list(map(np.float64, state))
     flat = [_spread(a, shape) if np.ndim(a) else np.float64(a) for a in (*state, *args)]
     state, args = flat[: len(state)], flat[len(state) :]
     last = [np.empty(shape) for _ in state]
@@ -718,7 +728,7 @@ def _iterate(step, state, args):
             done = _spread(np.asarray(done), places.shape)
             finished, going = np.flatnonzero(done), np.flatnonzero(~done)
             for result, value in zip(last, state, strict=True):
-                result.reshape(-1)[places[finished]] = value[finished] if np.ndim(value) else value
-            state, args = ([a[going] if np.ndim(a) else a for a in part] for part in (state, args))
+                result.reshape(-1)[places[finished]] = value[finished] if getattr(value, "ndim", 0) else value
+            state, args = ([a[going] if getattr(a, "ndim", 0) else a for a in part] for part in (state, args))
             places = places[going]
     return last

@@ -149,13 +149,13 @@ def _search(low, high, reach):
     t3 = np.minimum(t1, t2)
     t4 = np.maximum(t1, t2)
     t5 = high > 0.0
-    t6 = np.where(t5, 1.0, -1.0)
+    t6 = _where(t5, 1.0, -1.0)
     t7 = reach + 1.0
-    t8 = np.where(t3 > 0.0, t6 * np.sqrt(t3) * np.sqrt(t4), t4 * t6 / t7)
+    t8 = _where(t3 > 0.0, t6 * np.sqrt(t3) * np.sqrt(t4), t4 * t6 / t7)
     t9 = np.sinh(0.5 * (np.arcsinh(low) + np.arcsinh(high)))
-    t10 = np.where(8.0 * t3 < t4, np.where((low < 0.0) & t5, t9, t8), 0.5 * (low + high))
+    t10 = _where(8.0 * t3 < t4, _where((low < 0.0) & t5, t9, t8), 0.5 * (low + high))
     t11 = reach * np.maximum(t3, 1.0)
-    t12 = np.where(high < np.inf, np.where(low > -np.inf, t10, high - t11), low + t11)
+    t12 = _where(high < np.inf, _where(low > -np.inf, t10, high - t11), low + t11)
     t13 = np.minimum(reach * t7, 1.2676506002282294e30)
     return t12, t13
 
@@ -170,15 +170,15 @@ def _score_step(x, below, above, last_real, moved, reach, steps_left, last_value
     t5 = t2 < 0.0
     t6 = (abs(t1) > 0.0) | t5
     rises = (t1 > 0.0) | (np.logical_not(t6) & (x < last_real))
-    t7 = np.where(rises, x, below)
-    t8 = np.where(rises, above, x)
+    t7 = _where(rises, x, below)
+    t8 = _where(rises, above, x)
     t9 = x - t4
     t10 = abs(t4)
     t11 = abs(x)
     room = np.minimum(np.minimum(t3, t11 + 1.0), np.minimum(x - low_end, high_end - x))
     t12 = 8.881784197001252e-16 * t11
     t13 = t8 - t7 <= t12
-    t14 = np.where(t13, 0.0001220703125, 1.4901161193847656e-08)
+    t14 = _where(t13, 0.0001220703125, 1.4901161193847656e-08)
     t15 = np.maximum(room * t14, np.minimum(t12, 0.25 * room))
     found = t5 & (t10 < t15)
     t16 = t5 & (t7 < t9) & (t9 < t8) & (t10 < 0.75 * moved)
@@ -186,10 +186,10 @@ def _score_step(x, below, above, last_real, moved, reach, steps_left, last_value
     t19 = steps_left < 1.0
     t20 = np.logical_not(abs(t17) < 8.98846567431158e307)
     t21 = found | t13 | t19 | t20
-    t22 = np.where(t6, x, last_real)
+    t22 = _where(t6, x, last_real)
     t23 = abs(t17 - x)
-    t24 = np.where(found, -1.0, steps_left - 1.0 + np.where(t19, 1.0, 0.0))
-    t25 = np.where(t6, t1, last_value)
+    t24 = _where(found, -1.0, steps_left - 1.0 + _where(t19, 1.0, 0.0))
+    t25 = _where(t6, t1, last_value)
     return t21, t17, t7, t8, t22, t23, t18, t24, t25
 
 
@@ -197,12 +197,12 @@ def _estimate(x, alpha3, alpha4, gamma, n):
     """The zero of the score at a maximum, or NaN."""
     t1 = (abs(alpha3) < np.inf) & (abs(alpha4) < np.inf)
     t2 = t1 & (abs(gamma) < np.inf) & (n > 0.0) & (n < np.inf)
-    t3 = np.where(t2 & (abs(x) < np.inf), x, np.nan)
+    t3 = _where(t2 & (abs(x) < np.inf), x, np.nan)
     t4, _, _, _, _, _, t5, _ = (
-        _iterate(_score_step, [t3, -np.inf, np.inf, 0.0, np.inf, 1.0, np.where(abs(t3) < np.inf,
+        _iterate(_score_step, [t3, -np.inf, np.inf, 0.0, np.inf, 1.0, _where(abs(t3) < np.inf,
         237.0, 0.0), np.nan], [-np.inf, np.inf, x, alpha3, alpha4, gamma, n])
     )
-    return np.where(t5 < 0.0, t4, np.nan)
+    return _where(t5 < 0.0, t4, np.nan)
 
 
 def _mle(x, alpha3, alpha4, gamma, n):
@@ -212,7 +212,7 @@ def _mle(x, alpha3, alpha4, gamma, n):
     t3 = (abs(alpha3) < np.inf) & (abs(alpha4) < np.inf)
     t4 = t3 & (abs(gamma) < np.inf) & (n > 0.0) & (n < np.inf)
     t5 = t4 & (abs(x) < np.inf) & (abs(estimate) < np.inf)
-    return np.where(t5 & (-2.0 * (t2 - 0.5) > 0.0), estimate, np.nan)
+    return _where(t5 & (-2.0 * (t2 - 0.5) > 0.0), estimate, np.nan)
 
 
 def _invariants(a_1_1, a_1_2, a_1_3, a_2_0, a_2_1, a_2_2, a_3_0, a_3_1, a_4_0):
@@ -287,10 +287,10 @@ def _close(x, t, estimate, deviance, r, q, adjustment, alpha3, alpha4, gamma, n)
     t25 = t24 + 1.0
     t26 = np.sqrt(t25)
     t27 = t7 * offset
-    t28 = np.where(0.5 * abs(t23) > 0.0, 2.0 * (np.log1p(t24) / t23), t25)
+    t28 = _where(0.5 * abs(t23) > 0.0, 2.0 * (np.log1p(t24) / t23), t25)
     t29 = offset * B
     t30 = t29 + 1.0
-    t31 = np.where(abs(t29) > 0.0, np.log1p(t29) / t29, t30)
+    t31 = _where(abs(t29) > 0.0, np.log1p(t29) / t29, t30)
     t32 = 0.16666666666666666 * abs(estimate * t1 * (alpha3 / t3))
     t33 = 0.041666666666666664 * abs(t1 * t1 * (alpha4 / n))
     t34 = 0.5 * t1 + abs(t2) + t32 + t33 + 0.25 * abs(t4 * (t1 * (gamma / n)))
@@ -300,10 +300,10 @@ def _close(x, t, estimate, deviance, r, q, adjustment, alpha3, alpha4, gamma, n)
     t38 = -512000000.0 * (t36 * (t36 * t36)) < 9.587861332897715e-11 * (t35 * t35)
     trusted = t37 | t38
     t39 = (
-        np.where(trusted, (0.25 * (t22 * t28) - B * t31) / (t7 * t26), np.where(deviance < np.inf,
+        _where(trusted, (0.25 * (t22 * t28) - B * t31) / (t7 * t26), _where(deviance < np.inf,
         adjustment, 0.0))
     )
-    return np.where(trusted, -t26 * t27, r), np.where(trusted, -t27 * t30, q), t39
+    return _where(trusted, -t26 * t27, r), _where(trusted, -t27 * t30, q), t39
 
 
 def _roots(x, t, estimate, alpha3, alpha4, gamma, n):
@@ -344,7 +344,7 @@ def _roots(x, t, estimate, alpha3, alpha4, gamma, n):
     t28 = t27 & (abs(gamma) < np.inf) & (n > 0.0) & (n < np.inf)
     t29 = t28 & (abs(x) < np.inf) & (t22 < np.inf) & (abs(t) < np.inf)
     valid = t29 & (t10 > 0.0)
-    t30 = np.where(valid, t24, np.nan)
+    t30 = _where(valid, t24, np.nan)
     t31 = np.copysign(1.0, t11)
     return t30, t25, t26, t31
 
@@ -358,7 +358,7 @@ def _r(x, t, alpha3, alpha4, gamma, n):
 def _q(x, t, alpha3, alpha4, gamma, n):
     estimate = _estimate(x, alpha3, alpha4, gamma, n)
     r, q, _, _ = _roots(x, t, estimate, alpha3, alpha4, gamma, n)
-    return np.where(abs(r) >= 0.0, q, np.nan)
+    return _where(abs(r) >= 0.0, q, np.nan)
 
 
 def _rstar(x, t, alpha3, alpha4, gamma, n):
@@ -408,7 +408,7 @@ def _excess(t, x, z, root_n, estimate, alpha3, alpha4, gamma, n):
     t7 = t - estimate
     length = np.minimum(1.0 / (root_n * t6) + abs(t7), np.minimum(np.inf + t, np.inf - t))
     t8 = np.maximum(6.0554544523933395e-06 * length, 4.440892098500626e-16 * abs(t))
-    t9 = np.where(t7 > 0.0, t - t8, t + t8)
+    t9 = _where(t7 > 0.0, t - t8, t + t8)
     t10, _ = _corrected(x, t, estimate, root_n, alpha3, alpha4, gamma, n)
     t11, _ = _corrected(x, t9, estimate, root_n, alpha3, alpha4, gamma, n)
     t12 = t * t
@@ -422,8 +422,7 @@ def _excess(t, x, z, root_n, estimate, alpha3, alpha4, gamma, n):
     t20 = 0.5 * t1 + abs(x * estimate) + t19 + 0.041666666666666664 * abs(t1 * t1 * t15)
     t21 = t20 + 0.25 * abs(t3 * (t1 * t17)) + 0.01 + 0.0625 * (t6 * abs(estimate))
     t22 = (1000.0 * t21 < t18) & (3.6668528625010315e-11 * t18 > 1.0)
-    t23 = np.where(t22, np.nan, (t11 - t10) / (t9 - t))
-    return np.where(t22, np.nan, t10 - z), t23, length
+    return _where(t22, np.nan, t10 - z), _where(t22, np.nan, (t11 - t10) / (t9 - t)), length
 
 
 def _excess_step(x, below, above, last_real, moved, reach, steps_left, last_value, low_end,
@@ -436,15 +435,15 @@ def _excess_step(x, below, above, last_real, moved, reach, steps_left, last_valu
     t5 = t2 < 0.0
     t6 = (abs(t1) > 0.0) | t5
     rises = (t1 > 0.0) | (np.logical_not(t6) & (x < last_real))
-    t7 = np.where(rises, x, below)
-    t8 = np.where(rises, above, x)
+    t7 = _where(rises, x, below)
+    t8 = _where(rises, above, x)
     t9 = x - t4
     t10 = abs(t4)
     t11 = abs(x)
     room = np.minimum(np.minimum(t3, t11 + 1.0), np.minimum(x - low_end, high_end - x))
     t12 = 8.881784197001252e-16 * t11
     t13 = t8 - t7 <= t12
-    t14 = np.where(t13, 0.0001220703125, 1.4901161193847656e-08)
+    t14 = _where(t13, 0.0001220703125, 1.4901161193847656e-08)
     t15 = np.maximum(room * t14, np.minimum(t12, 0.25 * room))
     found = t5 & (t10 < t15)
     t16 = t5 & (t7 < t9) & (t9 < t8) & (t10 < 0.75 * moved)
@@ -452,10 +451,10 @@ def _excess_step(x, below, above, last_real, moved, reach, steps_left, last_valu
     t19 = steps_left < 1.0
     t20 = np.logical_not(abs(t17) < 8.98846567431158e307)
     t21 = found | t13 | t19 | t20
-    t22 = np.where(t6, x, last_real)
+    t22 = _where(t6, x, last_real)
     t23 = abs(t17 - x)
-    t24 = np.where(found, -1.0, steps_left - 1.0 + np.where(t19, 1.0, 0.0))
-    t25 = np.where(t6, t1, last_value)
+    t24 = _where(found, -1.0, steps_left - 1.0 + _where(t19, 1.0, 0.0))
+    t25 = _where(t6, t1, last_value)
     return t21, t17, t7, t8, t22, t23, t18, t24, t25
 
 
@@ -467,18 +466,18 @@ def _limit(x, z, root_n, estimate, alpha3, alpha4, gamma, n):
     t4 = t3 & (abs(gamma) < np.inf) & (n > 0.0) & (n < np.inf)
     t5 = t4 & (abs(x) < np.inf) & (abs(estimate) < np.inf)
     t6 = t5 & (-2.0 * (t2 - 0.5) > 0.0) & (abs(z) < np.inf)
-    t7 = np.where(t6, estimate, np.nan)
+    t7 = _where(t6, estimate, np.nan)
     t8, _, _, _, _, _, t9, t10 = (
-        _iterate(_excess_step, [t7, -np.inf, np.inf, 0.0, np.inf, 1.0, np.where(abs(t7) < np.inf,
+        _iterate(_excess_step, [t7, -np.inf, np.inf, 0.0, np.inf, 1.0, _where(abs(t7) < np.inf,
         237.0, 0.0), np.nan], [-np.inf, np.inf, x, z, root_n, estimate, alpha3, alpha4, gamma, n])
     )
-    t11 = np.where(t10 > 0.0, np.inf, np.where(t10 < 0.0, -np.inf, np.nan))
-    return np.where(t9 < 0.0, t8, t11)
+    t11 = _where(t10 > 0.0, np.inf, _where(t10 < 0.0, -np.inf, np.nan))
+    return _where(t9 < 0.0, t8, t11)
 
 
 def _interval(x, level, alpha3, alpha4, gamma, n):
     estimate = _estimate(x, alpha3, alpha4, gamma, n)
-    z = np.where((level > 0.0) & (level < 1.0), -special.ndtri(0.5 * (1.0 - level)), np.nan)
+    z = _where((level > 0.0) & (level < 1.0), -special.ndtri(0.5 * (1.0 - level)), np.nan)
     t1 = _limit(x, z, np.float64(1.0), estimate, alpha3, alpha4, gamma, n)
     t2 = _limit(x, -z, np.float64(1.0), estimate, alpha3, alpha4, gamma, n)
     return t1, t2
@@ -504,7 +503,7 @@ def _series_pdf(x, t, alpha3, alpha4, gamma, n):
     t17 = t12 * (t * t16 - 0.16666666666666666 * t3) + (t9 + (0.125 * t5 + (1.0 - 0.5 * t6)))
     t18 = np.exp(-0.5 * (t7 * t7))
     t19 = 0.3989422804014327 * t18
-    return np.where(t19 > 0.0, 0.3989422804014327 * ((t15 + t17) * t18), t19)
+    return _where(t19 > 0.0, 0.3989422804014327 * ((t15 + t17) * t18), t19)
 
 
 def _series_cdf(x, t, alpha3, alpha4, gamma, n):
@@ -533,7 +532,7 @@ def _series_cdf(x, t, alpha3, alpha4, gamma, n):
     t23 = np.exp(-0.5 * (t7 * t7))
     t24 = 0.3989422804014327 * t23
     t25 = (t20 + (0.16666666666666666 * t3 + t22)) * t23
-    t26 = np.where(t24 > 0.0, 0.3989422804014327 * t25, t24)
+    t26 = _where(t24 > 0.0, 0.3989422804014327 * t25, t24)
     return special.ndtr(t7) + t26
 
 
@@ -581,7 +580,7 @@ def _flat_prior_close(x, t, estimate, deviance, plain, alpha3, alpha4, gamma, n)
     t31 = offset * ((t19 + 0.0002606853595127058 * t22) / t6)
     t32 = abs(-deviance - 2.0 * (t30 * (0.5 * t31 + 1.0)))
     t33 = -512000000.0 * (t30 * (t30 * t30)) < 9.587861332897715e-11 * (t29 * t29)
-    return np.where((t32 < 1.4210854715202004e-14 * t29) | t33, t25, plain)
+    return _where((t32 < 1.4210854715202004e-14 * t29) | t33, t25, plain)
 
 
 def _flat_prior(x, t, estimate, alpha3, alpha4, gamma, n):
@@ -620,7 +619,7 @@ def _flat_prior(x, t, estimate, alpha3, alpha4, gamma, n):
     t28 = (abs(alpha3) < np.inf) & (abs(alpha4) < np.inf)
     t29 = t28 & (abs(gamma) < np.inf) & (n > 0.0) & (n < np.inf)
     t30 = t29 & (abs(x) < np.inf) & (t24 < np.inf) & (abs(t) < np.inf)
-    return np.where(t30 & (t10 > 0.0), t27, np.nan)
+    return _where(t30 & (t10 > 0.0), t27, np.nan)
 
 
 def _path(s, x, length, estimate, alpha3, alpha4, gamma, n):
@@ -654,7 +653,7 @@ def _path_halve(stride, estimate, x, length, estimate_2, alpha3, alpha4, gamma, 
     t4 = 0.5 * t3
     t5 = 4.5171873763513505e-08 * abs(t3) < abs(t4 - estimate)
     t6 = stride < 0.001953125
-    return t6 | (np.logical_not(t5) & (stride < 0.25)), t1, np.where(t6 & t5, np.nan, t4)
+    return t6 | (np.logical_not(t5) & (stride < 0.25)), t1, _where(t6 & t5, np.nan, t4)
 
 
 def _beta(x, t, estimate, alpha3, alpha4, gamma, n):
@@ -666,7 +665,7 @@ def _beta(x, t, estimate, alpha3, alpha4, gamma, n):
     t5 = t4 & (abs(gamma) < np.inf) & (n > 0.0) & (n < np.inf)
     t6 = t5 & (abs(x) < np.inf) & (abs(estimate) < np.inf)
     length = (
-        np.where(t6 & (abs(t) < np.inf) & (t3 > 0.0), np.arcsinh(np.sqrt(t3) * (t - estimate)),
+        _where(t6 & (abs(t) < np.inf) & (t3 > 0.0), np.arcsinh(np.sqrt(t3) * (t - estimate)),
         np.nan)
     )
     t7 = _path(np.float64(0.5), x, length, estimate, alpha3, alpha4, gamma, n)
@@ -691,29 +690,35 @@ def _prior(x, t, alpha3, alpha4, gamma, n):
 _BLOCK = 16384
 
 
+@np.errstate(all="ignore")
 def _evaluate(routine, count, *args):
     """The outputs of a routine, in blocks that fit the cache. Scalar arguments stay scalars."""
-    args = [np.asarray(a, dtype=float) for a in args]
+    args = [np.float64(a) if type(a) in (float, int) else np.asarray(a, dtype=float)[()] for a in args]
     moving = [k for k, a in enumerate(args) if a.ndim]
-    with np.errstate(all="ignore"):
-        if not moving:
-            found = routine(*(a[()] for a in args))
-            return [np.float64(value) for value in (found if count > 1 else [found])]
-        with np.nditer(
-            [*(args[k] for k in moving), *[None] * count],
-            flags=["external_loop", "buffered", "zerosize_ok"],
-            op_flags=[["readonly"]] * len(moving) + [["writeonly", "allocate"]] * count,
-            op_dtypes=float,
-            buffersize=_BLOCK,
-        ) as blocks:
-            args = [a[()] for a in args]
-            for block in blocks:
-                for k, part in zip(moving, block, strict=False):
-                    args[k] = part
-                found = routine(*args)
-                for out, value in zip(block[-count:], found if count > 1 else [found], strict=True):
-                    out[...] = value
-            return blocks.operands[-count:]
+    if not moving:
+        return list(map(np.float64, routine(*args))) if count > 1 else [np.float64(routine(*args))]
+    with np.nditer(
+        [*(args[k] for k in moving), *[None] * count],
+        flags=["external_loop", "buffered", "zerosize_ok"],
+        op_flags=[["readonly"]] * len(moving) + [["writeonly", "allocate"]] * count,
+        op_dtypes=float,
+        buffersize=_BLOCK,
+    ) as blocks:
+        for block in blocks:
+            for k, part in zip(moving, block, strict=False):
+                args[k] = part
+            found = routine(*args)
+            for out, value in zip(block[-count:], found if count > 1 else [found], strict=True):
+                out[...] = value
+        return blocks.operands[-count:]
+
+
+def _where(test, yes, no):
+    """np.where, made quick for one test. The result then has the shape of the value chosen."""
+    if getattr(test, "ndim", 0):
+        return np.where(test, yes, no)
+    chosen = yes if test else no
+    return np.float64(chosen) if type(chosen) is float else chosen
 
 
 def _spread(value, shape):
@@ -723,12 +728,13 @@ def _spread(value, shape):
 
 def _patch(routine, test, usual, args):
     """The usual values, replaced by the routine's where the test holds."""
-    if np.count_nonzero(test):
+    if np.count_nonzero(test) if getattr(test, "ndim", 0) else test:
         shape = np.broadcast(test, *usual, *args).shape
         if not shape:
             return routine(*map(np.float64, args))
         places = np.flatnonzero(_spread(test, shape))
-        found = routine(*(_spread(a, shape)[places] if np.ndim(a) else np.float64(a) for a in args))
+        parts = [_spread(a, shape)[places] if getattr(a, "ndim", 0) else np.float64(a) for a in args]
+        found = routine(*parts)
         usual = [np.full(shape, value) for value in usual]
         for value, better in zip(usual, found if len(usual) > 1 else [found], strict=True):
             value.reshape(-1)[places] = better
@@ -738,6 +744,11 @@ def _patch(routine, test, usual, args):
 def _iterate(step, state, args):
     """Repeat a step, which gives a test and the next state, on the elements still unfinished."""
     shape = np.broadcast(*state, *args).shape
+    if not shape:
+        done, args = False, list(map(np.float64, args))
+        while not done:
+            done, *state = step(*map(np.float64, state), *args)
+        return list(map(np.float64, state))
     flat = [_spread(a, shape) if np.ndim(a) else np.float64(a) for a in (*state, *args)]
     state, args = flat[: len(state)], flat[len(state) :]
     last = [np.empty(shape) for _ in state]
@@ -748,7 +759,7 @@ def _iterate(step, state, args):
             done = _spread(np.asarray(done), places.shape)
             finished, going = np.flatnonzero(done), np.flatnonzero(~done)
             for result, value in zip(last, state, strict=True):
-                result.reshape(-1)[places[finished]] = value[finished] if np.ndim(value) else value
-            state, args = ([a[going] if np.ndim(a) else a for a in part] for part in (state, args))
+                result.reshape(-1)[places[finished]] = value[finished] if getattr(value, "ndim", 0) else value
+            state, args = ([a[going] if getattr(a, "ndim", 0) else a for a in part] for part in (state, args))
             places = places[going]
     return last

@@ -145,10 +145,10 @@ def prior(y, theta, *, nu, n=1):
 
 
 def _mle(y, nu, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     t1 = (nu > 0.0) & (nu < np.inf) & (abs(y) < np.inf)
     t2 = t1 & ((nu + 1.0) / nu > 0.0) & (root_n > 0.0)
-    return np.where(t2, y, np.nan)
+    return _where(t2, y, np.nan)
 
 
 def _exponential_invariants(y, nu):
@@ -161,15 +161,15 @@ def _exponential_invariants(y, nu):
 
 
 def _invariants(y, nu, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     _, t1, t2 = _exponential_invariants(y, nu)
     t3 = (nu > 0.0) & (nu < np.inf) & (abs(y) < np.inf)
     t4 = t3 & ((nu + 1.0) / nu > 0.0) & (root_n > 0.0)
-    return np.where(t4, 0.0, np.nan), np.where(t4, t1, np.nan), np.where(t4, t2, np.nan)
+    return _where(t4, 0.0, np.nan), _where(t4, t1, np.nan), _where(t4, t2, np.nan)
 
 
 def _array(y, nu, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     _, t1, t2 = _exponential_invariants(y, nu)
     t3 = 1.0 / root_n
     t4 = t3 * t3
@@ -177,14 +177,14 @@ def _array(y, nu, n):
     t6 = t2 * t4
     t7 = (nu > 0.0) & (nu < np.inf) & (abs(y) < np.inf)
     t8 = t7 & ((nu + 1.0) / nu > 0.0) & (root_n > 0.0)
-    t9 = np.where(t8, 0.125 * t5 - 0.5 * t6 - 0.9189385332046728, np.nan)
-    t10 = np.where(t8, 0.0, np.nan)
-    t11 = np.where(t8, 2.5 * t6 - 1.0 - 0.5 * t5, np.nan)
-    t12 = np.where(t8, t5 - 6.0 * t6, np.nan)
-    t13 = np.where(t8, 1.0, np.nan)
-    t14 = np.where(t8, -1.0, np.nan)
-    t15 = np.where(t8, t6, np.nan)
-    t16 = np.where(t8, -t5, np.nan)
+    t9 = _where(t8, 0.125 * t5 - 0.5 * t6 - 0.9189385332046728, np.nan)
+    t10 = _where(t8, 0.0, np.nan)
+    t11 = _where(t8, 2.5 * t6 - 1.0 - 0.5 * t5, np.nan)
+    t12 = _where(t8, t5 - 6.0 * t6, np.nan)
+    t13 = _where(t8, 1.0, np.nan)
+    t14 = _where(t8, -1.0, np.nan)
+    t15 = _where(t8, t6, np.nan)
+    t16 = _where(t8, -t5, np.nan)
     return t9, t10, t11, t10, t12, t10, t13, t10, t10, t14, t10, t15, t10, t10, t16
 
 
@@ -220,20 +220,20 @@ def _close(y, theta, deviance, r, q, adjustment, nu):
     t20 = 1.0 - t19
     t21 = np.sqrt(t20)
     t22 = t3 * offset
-    t23 = np.where(abs(t19) > 0.0, -np.log1p(-t19) / t19, t20)
+    t23 = _where(abs(t19) > 0.0, -np.log1p(-t19) / t19, t20)
     t24 = offset * B
     t25 = t24 + 1.0
-    t26 = np.where(abs(t24) > 0.0, np.log1p(t24) / t24, t25)
+    t26 = _where(abs(t24) > 0.0, np.log1p(t24) / t24, t25)
     t27 = 0.5 * t1 + 0.01
     t28 = offset * (t2 * offset)
     t29 = abs(t20 * t28 - deviance) < 1.4210854715202004e-14 * t27
     t30 = 64000000.0 * (t28 * (t28 * t28)) < 9.587861332897715e-11 * (t27 * t27)
     trusted = t29 | t30
     t31 = (
-        np.where(trusted, (-0.5 * (t18 * t23) - B * t26) / (t3 * t21), np.where(deviance < np.inf,
+        _where(trusted, (-0.5 * (t18 * t23) - B * t26) / (t3 * t21), _where(deviance < np.inf,
         adjustment, 0.0))
     )
-    return np.where(trusted, -t21 * t22, r), np.where(trusted, -t22 * t25, q), t31
+    return _where(trusted, -t21 * t22, r), _where(trusted, -t22 * t25, q), t31
 
 
 def _roots(y, theta, nu):
@@ -254,24 +254,24 @@ def _roots(y, theta, nu):
     )
     t10 = (nu > 0.0) & (nu < np.inf) & (abs(y) < np.inf)
     valid = t10 & (abs(theta) < np.inf) & (t2 > 0.0)
-    t11 = np.where(valid, t7, np.nan)
+    t11 = _where(valid, t7, np.nan)
     return t11, t8, t9, 1.0
 
 
 def _r(y, theta, nu, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     r, _, _, _ = _roots(y, theta, nu)
     return root_n * r
 
 
 def _q(y, theta, nu, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     r, q, _, _ = _roots(y, theta, nu)
-    return np.where(abs(r) >= 0.0, root_n * q, np.nan)
+    return _where(abs(r) >= 0.0, root_n * q, np.nan)
 
 
 def _rstar(y, theta, nu, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     r, _, adjustment, _ = _roots(y, theta, nu)
     return root_n * r + adjustment / root_n
 
@@ -283,25 +283,25 @@ def _corrected(y, theta, root_n, nu):
 
 
 def _cdf(y, theta, nu, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     t1, _ = _corrected(y, theta, root_n, nu)
     return special.ndtr(t1)
 
 
 def _sf(y, theta, nu, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     t1, _ = _corrected(y, theta, root_n, nu)
     return special.ndtr(-t1)
 
 
 def _logcdf(y, theta, nu, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     t1, _ = _corrected(y, theta, root_n, nu)
     return special.log_ndtr(t1)
 
 
 def _logsf(y, theta, nu, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     t1, _ = _corrected(y, theta, root_n, nu)
     return special.log_ndtr(-t1)
 
@@ -315,13 +315,12 @@ def _excess(theta, y, z, root_n, nu):
         theta))
     )
     t3 = np.maximum(6.0554544523933395e-06 * length, 4.440892098500626e-16 * abs(theta))
-    t4 = np.where(t2 > 0.0, theta - t3, theta + t3)
+    t4 = _where(t2 > 0.0, theta - t3, theta + t3)
     t5, _ = _corrected(y, theta, root_n, nu)
     t6, _ = _corrected(y, t4, root_n, nu)
     t7 = abs(t1 * np.log1p(t2 * t2 / nu))
     t8 = (1000.0 * (0.5 * t1 + 0.01) < 0.5 * t7) & (1.8334264312505157e-11 * t7 > 1.0)
-    t9 = np.where(t8, np.nan, (t6 - t5) / (t4 - theta))
-    return np.where(t8, np.nan, t5 - z), t9, length
+    return _where(t8, np.nan, t5 - z), _where(t8, np.nan, (t6 - t5) / (t4 - theta)), length
 
 
 def _search(low, high, reach):
@@ -331,13 +330,13 @@ def _search(low, high, reach):
     t3 = np.minimum(t1, t2)
     t4 = np.maximum(t1, t2)
     t5 = high > 0.0
-    t6 = np.where(t5, 1.0, -1.0)
+    t6 = _where(t5, 1.0, -1.0)
     t7 = reach + 1.0
-    t8 = np.where(t3 > 0.0, t6 * np.sqrt(t3) * np.sqrt(t4), t4 * t6 / t7)
+    t8 = _where(t3 > 0.0, t6 * np.sqrt(t3) * np.sqrt(t4), t4 * t6 / t7)
     t9 = np.sinh(0.5 * (np.arcsinh(low) + np.arcsinh(high)))
-    t10 = np.where(8.0 * t3 < t4, np.where((low < 0.0) & t5, t9, t8), 0.5 * (low + high))
+    t10 = _where(8.0 * t3 < t4, _where((low < 0.0) & t5, t9, t8), 0.5 * (low + high))
     t11 = reach * np.maximum(t3, 1.0)
-    t12 = np.where(high < np.inf, np.where(low > -np.inf, t10, high - t11), low + t11)
+    t12 = _where(high < np.inf, _where(low > -np.inf, t10, high - t11), low + t11)
     t13 = np.minimum(reach * t7, 1.2676506002282294e30)
     return t12, t13
 
@@ -352,15 +351,15 @@ def _excess_step(x, below, above, last_real, moved, reach, steps_left, last_valu
     t5 = t2 < 0.0
     t6 = (abs(t1) > 0.0) | t5
     rises = (t1 > 0.0) | (np.logical_not(t6) & (x < last_real))
-    t7 = np.where(rises, x, below)
-    t8 = np.where(rises, above, x)
+    t7 = _where(rises, x, below)
+    t8 = _where(rises, above, x)
     t9 = x - t4
     t10 = abs(t4)
     t11 = abs(x)
     room = np.minimum(np.minimum(t3, t11 + 1.0), np.minimum(x - low_end, high_end - x))
     t12 = 8.881784197001252e-16 * t11
     t13 = t8 - t7 <= t12
-    t14 = np.where(t13, 0.0001220703125, 1.4901161193847656e-08)
+    t14 = _where(t13, 0.0001220703125, 1.4901161193847656e-08)
     t15 = np.maximum(room * t14, np.minimum(t12, 0.25 * room))
     found = t5 & (t10 < t15)
     t16 = t5 & (t7 < t9) & (t9 < t8) & (t10 < 0.75 * moved)
@@ -368,10 +367,10 @@ def _excess_step(x, below, above, last_real, moved, reach, steps_left, last_valu
     t19 = steps_left < 1.0
     t20 = np.logical_not(abs(t17) < 8.98846567431158e307)
     t21 = found | t13 | t19 | t20
-    t22 = np.where(t6, x, last_real)
+    t22 = _where(t6, x, last_real)
     t23 = abs(t17 - x)
-    t24 = np.where(found, -1.0, steps_left - 1.0 + np.where(t19, 1.0, 0.0))
-    t25 = np.where(t6, t1, last_value)
+    t24 = _where(found, -1.0, steps_left - 1.0 + _where(t19, 1.0, 0.0))
+    t25 = _where(t6, t1, last_value)
     return t21, t17, t7, t8, t22, t23, t18, t24, t25
 
 
@@ -379,18 +378,18 @@ def _limit(y, z, root_n, nu):
     """The theta at which r* is z, or the end of the range if there is none."""
     t1 = (nu > 0.0) & (nu < np.inf) & (abs(y) < np.inf)
     t2 = t1 & ((nu + 1.0) / nu > 0.0) & (abs(z) < np.inf)
-    t3 = np.where(t2, y, np.nan)
+    t3 = _where(t2, y, np.nan)
     t4, _, _, _, _, _, t5, t6 = (
-        _iterate(_excess_step, [t3, -np.inf, np.inf, 0.0, np.inf, 1.0, np.where(abs(t3) < np.inf,
+        _iterate(_excess_step, [t3, -np.inf, np.inf, 0.0, np.inf, 1.0, _where(abs(t3) < np.inf,
         237.0, 0.0), np.nan], [-np.inf, np.inf, y, z, root_n, nu])
     )
-    t7 = np.where(t6 > 0.0, np.inf, np.where(t6 < 0.0, -np.inf, np.nan))
-    return np.where(t5 < 0.0, t4, t7)
+    t7 = _where(t6 > 0.0, np.inf, _where(t6 < 0.0, -np.inf, np.nan))
+    return _where(t5 < 0.0, t4, t7)
 
 
 def _interval(y, level, nu, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
-    z = np.where((level > 0.0) & (level < 1.0), -special.ndtri(0.5 * (1.0 - level)), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
+    z = _where((level > 0.0) & (level < 1.0), -special.ndtri(0.5 * (1.0 - level)), np.nan)
     t1 = _limit(y, z, root_n, nu)
     t2 = _limit(y, -z, root_n, nu)
     return t1, t2
@@ -410,13 +409,13 @@ def _coordinates(y, theta, y0, nu):
     t10 = 4.0 * (t8 * (t9 / t7)) - 2.0 * (1.0 / nu / t7)
     t11 = (nu > 0.0) & (nu < np.inf) & (abs(y0) < np.inf)
     t12 = t11 & (abs(y) < np.inf) & (abs(theta) < np.inf)
-    t13 = np.where(t12 & (t2 > 0.0), -t1 * t9 / t3, np.nan)
+    t13 = _where(t12 & (t2 > 0.0), -t1 * t9 / t3, np.nan)
     t14 = 0.5 * abs(t1 * t10 / t3)
     return t13, t5, t14, 1.0
 
 
 def _series_pdf(y, theta, y0, nu, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     t1, t2, t3, _ = _coordinates(y, theta, y0, nu)
     _, t4, t5 = _exponential_invariants(y0, nu)
     t6 = 1.0 / root_n
@@ -434,11 +433,11 @@ def _series_pdf(y, theta, y0, nu, n):
     t18 = np.exp(-0.5 * (t12 * t12))
     t19 = 0.3989422804014327 * t18
     t20 = 0.3989422804014327 * ((t13 * t16 + t17) * t18)
-    return root_n * t3 * np.where(t19 > 0.0, t20, t19)
+    return root_n * t3 * _where(t19 > 0.0, t20, t19)
 
 
 def _series_cdf(y, theta, y0, nu, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     t1, t2, _, _ = _coordinates(y, theta, y0, nu)
     _, t3, t4 = _exponential_invariants(y0, nu)
     t5 = 1.0 / root_n
@@ -454,7 +453,7 @@ def _series_cdf(y, theta, y0, nu, n):
     t15 = t9 * (t9 * (t9 * t12 + t10 * t12) + t14) + 0.041666666666666664 * (t10 * (t7 - t13))
     t16 = np.exp(-0.5 * (t11 * t11))
     t17 = 0.3989422804014327 * t16
-    t18 = np.where(t17 > 0.0, 0.3989422804014327 * (t15 * t16), t17)
+    t18 = _where(t17 > 0.0, 0.3989422804014327 * (t15 * t16), t17)
     return special.ndtr(t11) + t18
 
 
@@ -482,7 +481,7 @@ def _flat_prior_close(y, theta, deviance, plain, nu):
     t23 = offset * ((t14 + 0.0002606853595127058 * t17) / t2)
     t24 = abs(t22 * (1.0 - t23) - deviance) < 1.4210854715202004e-14 * t21
     t25 = 64000000.0 * (t22 * (t22 * t22)) < 9.587861332897715e-11 * (t21 * t21)
-    return np.where(t24 | t25, t20, plain)
+    return _where(t24 | t25, t20, plain)
 
 
 def _flat_prior(y, theta, nu):
@@ -496,7 +495,7 @@ def _flat_prior(y, theta, nu):
     t6 = deviance * (deviance * deviance) < 9.587861332897715e-11 * (t5 * t5)
     t7 = _patch(_flat_prior_close, t6, [t4], [y, theta, deviance, t4, nu])
     t8 = (nu > 0.0) & (nu < np.inf) & (abs(y) < np.inf)
-    return np.where(t8 & (abs(theta) < np.inf) & (t2 > 0.0), t7, np.nan)
+    return _where(t8 & (abs(theta) < np.inf) & (t2 > 0.0), t7, np.nan)
 
 
 def _path(s, y, length, nu):
@@ -526,7 +525,7 @@ def _path_halve(stride, estimate, y, length, nu):
     t4 = 0.5 * t3
     t5 = 4.5171873763513505e-08 * abs(t3) < abs(t4 - estimate)
     t6 = stride < 0.001953125
-    return t6 | (np.logical_not(t5) & (stride < 0.25)), t1, np.where(t6 & t5, np.nan, t4)
+    return t6 | (np.logical_not(t5) & (stride < 0.25)), t1, _where(t6 & t5, np.nan, t4)
 
 
 def _beta(y, theta, nu):
@@ -534,7 +533,7 @@ def _beta(y, theta, nu):
     t1 = (nu + 1.0) / nu
     t2 = (nu > 0.0) & (nu < np.inf) & (abs(y) < np.inf)
     length = (
-        np.where(t2 & (abs(theta) < np.inf) & (t1 > 0.0), np.arcsinh(np.sqrt(t1) * (theta - y)),
+        _where(t2 & (abs(theta) < np.inf) & (t1 > 0.0), np.arcsinh(np.sqrt(t1) * (theta - y)),
         np.nan)
     )
     t3 = _path(np.float64(0.5), y, length, nu)
@@ -544,13 +543,13 @@ def _beta(y, theta, nu):
 
 
 def _location(y, theta, nu, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     t1 = _beta(y, theta, nu)
     return root_n * t1
 
 
 def _prior(y, theta, nu, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     t1 = _flat_prior(y, theta, nu)
     return root_n * t1
 
@@ -558,29 +557,35 @@ def _prior(y, theta, nu, n):
 _BLOCK = 16384
 
 
+@np.errstate(all="ignore")
 def _evaluate(routine, count, *args):
     """The outputs of a routine, in blocks that fit the cache. Scalar arguments stay scalars."""
-    args = [np.asarray(a, dtype=float) for a in args]
+    args = [np.float64(a) if type(a) in (float, int) else np.asarray(a, dtype=float)[()] for a in args]
     moving = [k for k, a in enumerate(args) if a.ndim]
-    with np.errstate(all="ignore"):
-        if not moving:
-            found = routine(*(a[()] for a in args))
-            return [np.float64(value) for value in (found if count > 1 else [found])]
-        with np.nditer(
-            [*(args[k] for k in moving), *[None] * count],
-            flags=["external_loop", "buffered", "zerosize_ok"],
-            op_flags=[["readonly"]] * len(moving) + [["writeonly", "allocate"]] * count,
-            op_dtypes=float,
-            buffersize=_BLOCK,
-        ) as blocks:
-            args = [a[()] for a in args]
-            for block in blocks:
-                for k, part in zip(moving, block, strict=False):
-                    args[k] = part
-                found = routine(*args)
-                for out, value in zip(block[-count:], found if count > 1 else [found], strict=True):
-                    out[...] = value
-            return blocks.operands[-count:]
+    if not moving:
+        return list(map(np.float64, routine(*args))) if count > 1 else [np.float64(routine(*args))]
+    with np.nditer(
+        [*(args[k] for k in moving), *[None] * count],
+        flags=["external_loop", "buffered", "zerosize_ok"],
+        op_flags=[["readonly"]] * len(moving) + [["writeonly", "allocate"]] * count,
+        op_dtypes=float,
+        buffersize=_BLOCK,
+    ) as blocks:
+        for block in blocks:
+            for k, part in zip(moving, block, strict=False):
+                args[k] = part
+            found = routine(*args)
+            for out, value in zip(block[-count:], found if count > 1 else [found], strict=True):
+                out[...] = value
+        return blocks.operands[-count:]
+
+
+def _where(test, yes, no):
+    """np.where, made quick for one test. The result then has the shape of the value chosen."""
+    if getattr(test, "ndim", 0):
+        return np.where(test, yes, no)
+    chosen = yes if test else no
+    return np.float64(chosen) if type(chosen) is float else chosen
 
 
 def _spread(value, shape):
@@ -590,12 +595,13 @@ def _spread(value, shape):
 
 def _patch(routine, test, usual, args):
     """The usual values, replaced by the routine's where the test holds."""
-    if np.count_nonzero(test):
+    if np.count_nonzero(test) if getattr(test, "ndim", 0) else test:
         shape = np.broadcast(test, *usual, *args).shape
         if not shape:
             return routine(*map(np.float64, args))
         places = np.flatnonzero(_spread(test, shape))
-        found = routine(*(_spread(a, shape)[places] if np.ndim(a) else np.float64(a) for a in args))
+        parts = [_spread(a, shape)[places] if getattr(a, "ndim", 0) else np.float64(a) for a in args]
+        found = routine(*parts)
         usual = [np.full(shape, value) for value in usual]
         for value, better in zip(usual, found if len(usual) > 1 else [found], strict=True):
             value.reshape(-1)[places] = better
@@ -605,6 +611,11 @@ def _patch(routine, test, usual, args):
 def _iterate(step, state, args):
     """Repeat a step, which gives a test and the next state, on the elements still unfinished."""
     shape = np.broadcast(*state, *args).shape
+    if not shape:
+        done, args = False, list(map(np.float64, args))
+        while not done:
+            done, *state = step(*map(np.float64, state), *args)
+        return list(map(np.float64, state))
     flat = [_spread(a, shape) if np.ndim(a) else np.float64(a) for a in (*state, *args)]
     state, args = flat[: len(state)], flat[len(state) :]
     last = [np.empty(shape) for _ in state]
@@ -615,7 +626,7 @@ def _iterate(step, state, args):
             done = _spread(np.asarray(done), places.shape)
             finished, going = np.flatnonzero(done), np.flatnonzero(~done)
             for result, value in zip(last, state, strict=True):
-                result.reshape(-1)[places[finished]] = value[finished] if np.ndim(value) else value
-            state, args = ([a[going] if np.ndim(a) else a for a in part] for part in (state, args))
+                result.reshape(-1)[places[finished]] = value[finished] if getattr(value, "ndim", 0) else value
+            state, args = ([a[going] if getattr(a, "ndim", 0) else a for a in part] for part in (state, args))
             places = places[going]
     return last

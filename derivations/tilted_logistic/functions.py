@@ -159,7 +159,7 @@ def _score(theta, y):
     t11 = t4 * t10 + 0.018025602871017975
     t12 = t4 * t11 - 0.09917044715703756
     t13 = t4 * t12 + 0.26179938779914946
-    t14 = np.where(t8, t4 * t13 + 0.6366197723675814, t1 / t3)
+    t14 = _where(t8, t4 * t13 + 0.6366197723675814, t1 / t3)
     t15 = y - theta
     t16 = 0.0057159641891667105 * t5 + 2.0 * (theta * t9)
     t17 = t4 * t16 + 2.0 * (theta * t10)
@@ -171,7 +171,7 @@ def _score(theta, y):
     t23 = t22 / t21
     t24 = t23 / t3 / t3
     t25 = 1.0 / t3 / t21 - 1.5707963267948966 * (t1 * t24)
-    t26 = np.where(t8, t4 * t19 + 2.0 * (theta * t13), t25)
+    t26 = _where(t8, t4 * t19 + 2.0 * (theta * t13), t25)
     t27 = t26 / t14
     t28 = 1.0 / (np.exp(-t15) + 1.0)
     t29 = 2.0 * t28 + (0.5 * (t15 / t21 - t1) - 1.0) - t27
@@ -182,7 +182,7 @@ def _score(theta, y):
     t34 = -3.141592653589793 * (t22 * t33) - 2.4674011002723395 * (t3 / t21 / t21)
     t35 = 0.5 * (t34 / t3) - 2.4674011002723395 * (t23 * t24)
     t36 = -t33 / t3 - 1.5707963267948966 * (t24 / t21) - t1 * (t35 / t3)
-    t37 = np.where(t8, t13 + (t32 + 2.0 * (theta * t19)), t36)
+    t37 = _where(t8, t13 + (t32 + 2.0 * (theta * t19)), t36)
     t38 = -0.5 * (2.0 * (t37 / t14) - t26 * (t27 / t14))
     t39 = 0.5 * (-1.0 / t21 - t15 * t33) - t28 / (np.exp(t15) + 1.0)
     t40 = t38 + t39
@@ -196,13 +196,13 @@ def _search(low, high, reach):
     t3 = np.minimum(t1, t2)
     t4 = np.maximum(t1, t2)
     t5 = high > 0.0
-    t6 = np.where(t5, 1.0, -1.0)
+    t6 = _where(t5, 1.0, -1.0)
     t7 = reach + 1.0
-    t8 = np.where(t3 > 0.0, t6 * np.sqrt(t3) * np.sqrt(t4), t4 * t6 / t7)
+    t8 = _where(t3 > 0.0, t6 * np.sqrt(t3) * np.sqrt(t4), t4 * t6 / t7)
     t9 = np.sinh(0.5 * (np.arcsinh(low) + np.arcsinh(high)))
-    t10 = np.where(8.0 * t3 < t4, np.where((low < 0.0) & t5, t9, t8), 0.5 * (low + high))
+    t10 = _where(8.0 * t3 < t4, _where((low < 0.0) & t5, t9, t8), 0.5 * (low + high))
     t11 = reach * np.maximum(t3, 1.0)
-    t12 = np.where(high < np.inf, np.where(low > -np.inf, t10, high - t11), low + t11)
+    t12 = _where(high < np.inf, _where(low > -np.inf, t10, high - t11), low + t11)
     t13 = np.minimum(reach * t7, 1.2676506002282294e30)
     return t12, t13
 
@@ -217,15 +217,15 @@ def _score_step(x, below, above, last_real, moved, reach, steps_left, last_value
     t5 = t2 < 0.0
     t6 = (abs(t1) > 0.0) | t5
     rises = (t1 > 0.0) | (np.logical_not(t6) & (x < last_real))
-    t7 = np.where(rises, x, below)
-    t8 = np.where(rises, above, x)
+    t7 = _where(rises, x, below)
+    t8 = _where(rises, above, x)
     t9 = x - t4
     t10 = abs(t4)
     t11 = abs(x)
     room = np.minimum(np.minimum(t3, t11 + 1.0), np.minimum(x - low_end, high_end - x))
     t12 = 8.881784197001252e-16 * t11
     t13 = t8 - t7 <= t12
-    t14 = np.where(t13, 0.0001220703125, 1.4901161193847656e-08)
+    t14 = _where(t13, 0.0001220703125, 1.4901161193847656e-08)
     t15 = np.maximum(room * t14, np.minimum(t12, 0.25 * room))
     found = t5 & (t10 < t15)
     t16 = t5 & (t7 < t9) & (t9 < t8) & (t10 < 0.75 * moved)
@@ -233,25 +233,25 @@ def _score_step(x, below, above, last_real, moved, reach, steps_left, last_value
     t19 = steps_left < 1.0
     t20 = np.logical_not(abs(t17) < 8.98846567431158e307)
     t21 = found | t13 | t19 | t20
-    t22 = np.where(t6, x, last_real)
+    t22 = _where(t6, x, last_real)
     t23 = abs(t17 - x)
-    t24 = np.where(found, -1.0, steps_left - 1.0 + np.where(t19, 1.0, 0.0))
-    t25 = np.where(t6, t1, last_value)
+    t24 = _where(found, -1.0, steps_left - 1.0 + _where(t19, 1.0, 0.0))
+    t25 = _where(t6, t1, last_value)
     return t21, t17, t7, t8, t22, t23, t18, t24, t25
 
 
 def _estimate(y):
     """The zero of the score at a maximum, or NaN."""
-    t1 = np.where(abs(y) < np.inf, y, np.nan)
+    t1 = _where(abs(y) < np.inf, y, np.nan)
     t2, _, _, _, _, _, t3, _ = (
-        _iterate(_score_step, [t1, -np.inf, np.inf, 0.0, np.inf, 1.0, np.where(abs(t1) < np.inf,
+        _iterate(_score_step, [t1, -np.inf, np.inf, 0.0, np.inf, 1.0, _where(abs(t1) < np.inf,
         237.0, 0.0), np.nan], [-np.inf, np.inf, y])
     )
-    return np.where(t3 < 0.0, t2, np.nan)
+    return _where(t3 < 0.0, t2, np.nan)
 
 
 def _mle(y, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y)
     t1 = np.tanh(estimate)
     t2 = 1.5707963267948966 * t1
@@ -268,7 +268,7 @@ def _mle(y, n):
     t13 = t4 * t12 + 0.018025602871017975
     t14 = t4 * t13 - 0.09917044715703756
     t15 = t4 * t14 + 0.26179938779914946
-    t16 = np.where(t8, t4 * t15 + 0.6366197723675814, t1 / t3)
+    t16 = _where(t8, t4 * t15 + 0.6366197723675814, t1 / t3)
     t17 = y - estimate
     t18 = 0.00031638932673421193 * (estimate * t4) + 2.0 * (estimate * t9)
     t19 = t4 * t18 + 2.0 * (estimate * t10)
@@ -282,7 +282,7 @@ def _mle(y, n):
     t27 = t26 / t25
     t28 = t27 / t3 / t3
     t29 = 1.0 / t3 / t25 - 1.5707963267948966 * (t1 * t28)
-    t30 = np.where(t8, t4 * t23 + 2.0 * (estimate * t15), t29)
+    t30 = _where(t8, t4 * t23 + 2.0 * (estimate * t15), t29)
     t31 = t4 * (0.0007909733168355299 * t4 + t9) + 2.0 * (estimate * t18)
     t32 = t11 + (t4 * (t10 + t31) + 2.0 * (estimate * t19))
     t33 = t4 * (t12 + (t4 * t32 + 2.0 * (estimate * t20)))
@@ -292,11 +292,11 @@ def _mle(y, n):
     t37 = -3.141592653589793 * (t26 * t36) - 2.4674011002723395 * (t3 / t25 / t25)
     t38 = 0.5 * (t37 / t3) - 2.4674011002723395 * (t27 * t28)
     t39 = -t36 / t3 - 1.5707963267948966 * (t28 / t25) - t1 * (t38 / t3)
-    t40 = 2.0 * (np.where(t8, t35, t39) / t16) - t30 * (t30 / t16 / t16)
+    t40 = 2.0 * (_where(t8, t35, t39) / t16) - t30 * (t30 / t16 / t16)
     t41 = 1.0 / (np.exp(-t17) + 1.0) / (np.exp(t17) + 1.0)
     t42 = 0.5 * (-1.0 / t25 - t17 * t36) - t41 - 0.5 * t40
     t43 = (abs(y) < np.inf) & (abs(estimate) < np.inf) & (-2.0 * t42 > 0.0)
-    return np.where(t43 & (root_n > 0.0), estimate, np.nan)
+    return _where(t43 & (root_n > 0.0), estimate, np.nan)
 
 
 def _exponential_invariants(y, estimate):
@@ -320,7 +320,7 @@ def _exponential_invariants(y, estimate):
     t17 = t4 * t16 + 0.018025602871017975
     t18 = t4 * t17 - 0.09917044715703756
     t19 = t4 * t18 + 0.26179938779914946
-    t20 = np.where(t9, t4 * t19 + 0.6366197723675814, t1 / t3)
+    t20 = _where(t9, t4 * t19 + 0.6366197723675814, t1 / t3)
     t21 = y - estimate
     t22 = 4.9709638983339576e-05 * t5 + 2.0 * (estimate * t10)
     t23 = t4 * t22 + 2.0 * (estimate * t11)
@@ -338,7 +338,7 @@ def _exponential_invariants(y, estimate):
     t35 = t34 / t32
     t36 = t35 / t3 / t3
     t37 = 1.0 / t3 / t32 - 1.5707963267948966 * (t1 * t36)
-    t38 = np.where(t9, t4 * t30 + 2.0 * (estimate * t19), t37)
+    t38 = _where(t9, t4 * t30 + 2.0 * (estimate * t19), t37)
     t39 = np.exp(-t21) + 1.0
     t40 = 0.00012427409745834894 * t4 + t10
     t41 = t11 + (t4 * t40 + 2.0 * (estimate * t22))
@@ -355,7 +355,7 @@ def _exponential_invariants(y, estimate):
     t52 = 0.5 * (t51 / t3) - 2.4674011002723395 * (t35 * t36)
     t53 = t52 / t3
     t54 = -t49 / t3 - 1.5707963267948966 * (t36 / t32) - t1 * t53
-    t55 = np.where(t9, t19 + (t4 * t48 + 2.0 * (estimate * t30)), t54)
+    t55 = _where(t9, t19 + (t4 * t48 + 2.0 * (estimate * t30)), t54)
     t56 = t55 / t20
     t57 = t38 / t20 / t20
     t58 = np.exp(t21) + 1.0
@@ -380,7 +380,7 @@ def _exponential_invariants(y, estimate):
     t77 = 3.141592653589793 * (t3 * t49) - 2.4674011002723395 * (t35 / t32)
     t78 = t76 + 0.7853981633974483 * (t77 / t32)
     t79 = (t75 + 0.3333333333333333 * (t78 / t3)) / t3
-    t80 = np.where(t9, t30 + (t4 * t72 + 2.0 * (estimate * t48)), t74 - t53 / t32 - t1 * t79)
+    t80 = _where(t9, t30 + (t4 * t72 + 2.0 * (estimate * t48)), t74 - t53 / t32 - t1 * t79)
     t81 = t80 / t20
     t82 = t55 * t57
     t83 = (t56 - t38 * t57) / t20
@@ -402,7 +402,7 @@ def _exponential_invariants(y, estimate):
     t99 = t96 - 1.5707963267948966 * (t49 * t77) + 0.5235987755982989 * t98
     t100 = t95 - 0.5235987755982989 * (t36 * t78) + 0.25 * (t99 / t3)
     t101 = t94 + t49 * t53 - t79 / t32 - t1 * (t100 / t3)
-    t102 = np.where(t9, t48 + (t92 + 2.0 * (estimate * t72)), t101)
+    t102 = _where(t9, t48 + (t92 + 2.0 * (estimate * t72)), t101)
     t103 = 4.0 * (t102 / t20) - 3.0 * (t57 * t80) - 2.0 * (t55 * t83)
     t104 = t103 - t38 * ((t81 + (-t82 - t38 * t83)) / t20)
     t105 = 0.5 * (0.3333333333333333 * t73 - 0.5 * (t21 * t93))
@@ -420,7 +420,7 @@ def _exponential_invariants(y, estimate):
 
 
 def _invariants(y, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y)
     t1, t2, t3 = _exponential_invariants(y, estimate)
     t4 = np.tanh(estimate)
@@ -438,7 +438,7 @@ def _invariants(y, n):
     t16 = t7 * t15 + 0.018025602871017975
     t17 = t7 * t16 - 0.09917044715703756
     t18 = t7 * t17 + 0.26179938779914946
-    t19 = np.where(t11, t7 * t18 + 0.6366197723675814, t4 / t6)
+    t19 = _where(t11, t7 * t18 + 0.6366197723675814, t4 / t6)
     t20 = y - estimate
     t21 = 0.00031638932673421193 * (estimate * t7) + 2.0 * (estimate * t12)
     t22 = t7 * t21 + 2.0 * (estimate * t13)
@@ -452,7 +452,7 @@ def _invariants(y, n):
     t30 = t29 / t28
     t31 = t30 / t6 / t6
     t32 = 1.0 / t6 / t28 - 1.5707963267948966 * (t4 * t31)
-    t33 = np.where(t11, t7 * t26 + 2.0 * (estimate * t18), t32)
+    t33 = _where(t11, t7 * t26 + 2.0 * (estimate * t18), t32)
     t34 = t7 * (0.0007909733168355299 * t7 + t12) + 2.0 * (estimate * t21)
     t35 = t14 + (t7 * (t13 + t34) + 2.0 * (estimate * t22))
     t36 = t7 * (t15 + (t7 * t35 + 2.0 * (estimate * t23)))
@@ -462,16 +462,16 @@ def _invariants(y, n):
     t40 = -3.141592653589793 * (t29 * t39) - 2.4674011002723395 * (t6 / t28 / t28)
     t41 = 0.5 * (t40 / t6) - 2.4674011002723395 * (t30 * t31)
     t42 = -t39 / t6 - 1.5707963267948966 * (t31 / t28) - t4 * (t41 / t6)
-    t43 = 2.0 * (np.where(t11, t38, t42) / t19) - t33 * (t33 / t19 / t19)
+    t43 = 2.0 * (_where(t11, t38, t42) / t19) - t33 * (t33 / t19 / t19)
     t44 = 1.0 / (np.exp(-t20) + 1.0) / (np.exp(t20) + 1.0)
     t45 = 0.5 * (-1.0 / t28 - t20 * t39) - t44 - 0.5 * t43
     t46 = (abs(y) < np.inf) & (abs(estimate) < np.inf) & (-2.0 * t45 > 0.0)
     t47 = t46 & (root_n > 0.0)
-    return np.where(t47, t1, np.nan), np.where(t47, t2, np.nan), np.where(t47, t3, np.nan)
+    return _where(t47, t1, np.nan), _where(t47, t2, np.nan), _where(t47, t3, np.nan)
 
 
 def _array(y, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y)
     t1, t2, t3 = _exponential_invariants(y, estimate)
     t4 = 1.0 / root_n
@@ -494,7 +494,7 @@ def _array(y, n):
     t21 = t12 * t20 + 0.018025602871017975
     t22 = t12 * t21 - 0.09917044715703756
     t23 = t12 * t22 + 0.26179938779914946
-    t24 = np.where(t16, t12 * t23 + 0.6366197723675814, t9 / t11)
+    t24 = _where(t16, t12 * t23 + 0.6366197723675814, t9 / t11)
     t25 = y - estimate
     t26 = 0.00031638932673421193 * (estimate * t12) + 2.0 * (estimate * t17)
     t27 = t12 * t26 + 2.0 * (estimate * t18)
@@ -508,7 +508,7 @@ def _array(y, n):
     t35 = t34 / t33
     t36 = t35 / t11 / t11
     t37 = 1.0 / t11 / t33 - 1.5707963267948966 * (t9 * t36)
-    t38 = np.where(t16, t12 * t31 + 2.0 * (estimate * t23), t37)
+    t38 = _where(t16, t12 * t31 + 2.0 * (estimate * t23), t37)
     t39 = t12 * (0.0007909733168355299 * t12 + t17) + 2.0 * (estimate * t26)
     t40 = t19 + (t12 * (t18 + t39) + 2.0 * (estimate * t27))
     t41 = t12 * (t20 + (t12 * t40 + 2.0 * (estimate * t28)))
@@ -518,24 +518,24 @@ def _array(y, n):
     t45 = -t44 / t11 - 1.5707963267948966 * (t36 / t33)
     t46 = -3.141592653589793 * (t34 * t44) - 2.4674011002723395 * (t11 / t33 / t33)
     t47 = 0.5 * (t46 / t11) - 2.4674011002723395 * (t35 * t36)
-    t48 = np.where(t16, t43, t45 - t9 * (t47 / t11)) / t24
+    t48 = _where(t16, t43, t45 - t9 * (t47 / t11)) / t24
     t49 = 1.0 / (np.exp(-t25) + 1.0) / (np.exp(t25) + 1.0)
     t50 = 0.5 * (-1.0 / t33 - t25 * t44) - t49 - 0.5 * (2.0 * t48 - t38 * (t38 / t24 / t24))
     t51 = (abs(y) < np.inf) & (abs(estimate) < np.inf) & (-2.0 * t50 > 0.0)
     t52 = t51 & (root_n > 0.0)
     t53 = t5 * t5
     t54 = 0.125 * t7 - 0.5 * t8 - 0.20833333333333334 * t53
-    t55 = np.where(t52, t54 - 0.9189385332046728, np.nan)
-    t56 = np.where(t52, -0.5 * t5, np.nan)
-    t57 = np.where(t52, t53 + (2.5 * t8 - 1.0 - 0.5 * t7), np.nan)
-    t58 = np.where(t52, t5, np.nan)
-    t59 = np.where(t52, t7 - 6.0 * t8 - 3.0 * t53, np.nan)
-    t60 = np.where(t52, 0.0, np.nan)
-    t61 = np.where(t52, 1.0, np.nan)
-    t62 = np.where(t52, -1.0, np.nan)
-    t63 = np.where(t52, t8, np.nan)
-    t64 = np.where(t52, -t5, np.nan)
-    t65 = np.where(t52, -t7, np.nan)
+    t55 = _where(t52, t54 - 0.9189385332046728, np.nan)
+    t56 = _where(t52, -0.5 * t5, np.nan)
+    t57 = _where(t52, t53 + (2.5 * t8 - 1.0 - 0.5 * t7), np.nan)
+    t58 = _where(t52, t5, np.nan)
+    t59 = _where(t52, t7 - 6.0 * t8 - 3.0 * t53, np.nan)
+    t60 = _where(t52, 0.0, np.nan)
+    t61 = _where(t52, 1.0, np.nan)
+    t62 = _where(t52, -1.0, np.nan)
+    t63 = _where(t52, t8, np.nan)
+    t64 = _where(t52, -t5, np.nan)
+    t65 = _where(t52, -t7, np.nan)
     return t55, t56, t57, t58, t59, t60, t61, t60, t60, t62, t60, t63, t64, t60, t65
 
 
@@ -557,7 +557,7 @@ def _curvatures(y, theta, unit):
     t14 = t4 * t13 + 0.018025602871017975
     t15 = t4 * t14 - 0.09917044715703756
     t16 = t4 * t15 + 0.26179938779914946
-    t17 = np.where(t8, t4 * t16 + 0.6366197723675814, t1 / t3)
+    t17 = _where(t8, t4 * t16 + 0.6366197723675814, t1 / t3)
     t18 = y - theta
     t19 = theta * t4
     t20 = 7.490187260370005e-05 * t19 + 2.0 * (theta * t9)
@@ -574,7 +574,7 @@ def _curvatures(y, theta, unit):
     t31 = t30 / t28
     t32 = t31 / t3 / t3
     t33 = 1.0 / t3 / t28 - 1.5707963267948966 * (t1 * t32)
-    t34 = np.where(t8, t4 * t26 + 2.0 * (theta * t16), t33)
+    t34 = _where(t8, t4 * t26 + 2.0 * (theta * t16), t33)
     t35 = np.exp(-t18) + 1.0
     t36 = 0.00018725468150925014 * t4 + t9
     t37 = t10 + (t4 * t36 + 2.0 * (theta * t20))
@@ -589,7 +589,7 @@ def _curvatures(y, theta, unit):
     t46 = 0.5 * (t45 / t3) - 2.4674011002723395 * (t31 * t32)
     t47 = t46 / t3
     t48 = -t43 / t3 - 1.5707963267948966 * (t32 / t28) - t1 * t47
-    t49 = np.where(t8, t16 + (t4 * t42 + 2.0 * (theta * t26)), t48)
+    t49 = _where(t8, t16 + (t4 * t42 + 2.0 * (theta * t26)), t48)
     t50 = t34 / t17 / t17
     t51 = np.exp(t18) + 1.0
     t52 = 1.0 / t35 / t51
@@ -605,7 +605,7 @@ def _curvatures(y, theta, unit):
     t62 = 3.141592653589793 * (t3 * t43) - 2.4674011002723395 * (t31 / t28)
     t63 = (t61 + 0.7853981633974483 * (t62 / t28)) / t3
     t64 = -t1 * ((t60 + 0.3333333333333333 * t63) / t3)
-    t65 = np.where(t8, t26 + (t4 * t57 + 2.0 * (theta * t42)), t59 - t47 / t28 + t64)
+    t65 = _where(t8, t26 + (t4 * t57 + 2.0 * (theta * t42)), t59 - t47 / t28 + t64)
     t66 = 3.0 * (t65 / t17) - 2.0 * (t49 * t50) - t34 * ((t49 / t17 - t34 * t50) / t17)
     t67 = t52 / t35 - t52 / t51
     t68 = 0.5 * (t43 - 0.3333333333333333 * (t18 * t58))
@@ -630,7 +630,7 @@ def _close(y, theta, estimate, deviance, r, q, adjustment):
     t13 = t4 * t12 + 0.018025602871017975
     t14 = t4 * t13 - 0.09917044715703756
     t15 = t4 * t14 + 0.26179938779914946
-    t16 = np.where(t8, t4 * t15 + 0.6366197723675814, t1 / t3)
+    t16 = _where(t8, t4 * t15 + 0.6366197723675814, t1 / t3)
     t17 = y - estimate
     t18 = np.maximum(t17, 0.0) + np.log1p(np.exp(-abs(t17)))
     t19 = 0.00031638932673421193 * (estimate * t4) + 2.0 * (estimate * t9)
@@ -646,7 +646,7 @@ def _close(y, theta, estimate, deviance, r, q, adjustment):
     t29 = t28 / t26
     t30 = t29 / t3 / t3
     t31 = 1.0 / t3 / t26 - 1.5707963267948966 * (t1 * t30)
-    t32 = np.where(t8, t4 * t24 + 2.0 * (estimate * t15), t31)
+    t32 = _where(t8, t4 * t24 + 2.0 * (estimate * t15), t31)
     t33 = t4 * (0.0007909733168355299 * t4 + t9) + 2.0 * (estimate * t19)
     t34 = t11 + (t4 * (t10 + t33) + 2.0 * (estimate * t20))
     t35 = t4 * (t12 + (t4 * t34 + 2.0 * (estimate * t21)))
@@ -656,7 +656,7 @@ def _close(y, theta, estimate, deviance, r, q, adjustment):
     t39 = -3.141592653589793 * (t28 * t38) - 2.4674011002723395 * (t3 / t26 / t26)
     t40 = 0.5 * (t39 / t3) - 2.4674011002723395 * (t29 * t30)
     t41 = -t38 / t3 - 1.5707963267948966 * (t30 / t26) - t1 * (t40 / t3)
-    t42 = 2.0 * (np.where(t8, t37, t41) / t16) - t32 * (t32 / t16 / t16)
+    t42 = 2.0 * (_where(t8, t37, t41) / t16) - t32 * (t32 / t16 / t16)
     t43 = 1.0 / (np.exp(-t17) + 1.0) / (np.exp(t17) + 1.0)
     t44 = 0.5 * (-t27 - t17 * t38) - t43 - 0.5 * t42
     t45 = np.sqrt(-2.0 * t44)
@@ -677,10 +677,10 @@ def _close(y, theta, estimate, deviance, r, q, adjustment):
     t63 = t62 + 1.0
     t64 = np.sqrt(t63)
     t65 = t45 * offset
-    t66 = np.where(0.5 * abs(t61) > 0.0, 2.0 * (np.log1p(t62) / t61), t63)
+    t66 = _where(0.5 * abs(t61) > 0.0, 2.0 * (np.log1p(t62) / t61), t63)
     t67 = offset * B
     t68 = t67 + 1.0
-    t69 = np.where(abs(t67) > 0.0, np.log1p(t67) / t67, t68)
+    t69 = _where(abs(t67) > 0.0, np.log1p(t67) / t67, t68)
     t70 = abs(estimate)
     t71 = t70 + (abs(np.log(t16)) + 1.0) + 2.0 * abs(t18)
     t72 = t71 + 0.5 * abs(t1 * t17) + 0.01 + 0.0625 * (t45 * t70)
@@ -689,10 +689,10 @@ def _close(y, theta, estimate, deviance, r, q, adjustment):
     t75 = -512000000.0 * (t73 * (t73 * t73)) < 9.587861332897715e-11 * (t72 * t72)
     trusted = t74 | t75
     t76 = (
-        np.where(trusted, (0.25 * (t60 * t66) - B * t69) / (t45 * t64), np.where(deviance < np.inf,
+        _where(trusted, (0.25 * (t60 * t66) - B * t69) / (t45 * t64), _where(deviance < np.inf,
         adjustment, 0.0))
     )
-    return np.where(trusted, -t64 * t65, r), np.where(trusted, -t65 * t68, q), t76
+    return _where(trusted, -t64 * t65, r), _where(trusted, -t65 * t68, q), t76
 
 
 def _roots(y, theta, estimate):
@@ -712,7 +712,7 @@ def _roots(y, theta, estimate):
     t13 = t4 * t12 + 0.018025602871017975
     t14 = t4 * t13 - 0.09917044715703756
     t15 = t4 * t14 + 0.26179938779914946
-    t16 = np.where(t8, t4 * t15 + 0.6366197723675814, t1 / t3)
+    t16 = _where(t8, t4 * t15 + 0.6366197723675814, t1 / t3)
     t17 = np.log(t16)
     t18 = y - estimate
     t19 = np.maximum(t18, 0.0) + np.log1p(np.exp(-abs(t18)))
@@ -730,7 +730,7 @@ def _roots(y, theta, estimate):
     t31 = t30 / t28
     t32 = t31 / t3 / t3
     t33 = 1.0 / t3 / t28 - 1.5707963267948966 * (t1 * t32)
-    t34 = np.where(t8, t4 * t26 + 2.0 * (estimate * t15), t33)
+    t34 = _where(t8, t4 * t26 + 2.0 * (estimate * t15), t33)
     t35 = 1.0 / (np.exp(-t18) + 1.0)
     t36 = t4 * (0.0007909733168355299 * t4 + t9) + 2.0 * (estimate * t21)
     t37 = t11 + (t4 * (t10 + t36) + 2.0 * (estimate * t22))
@@ -741,7 +741,7 @@ def _roots(y, theta, estimate):
     t42 = -3.141592653589793 * (t30 * t41) - 2.4674011002723395 * (t3 / t28 / t28)
     t43 = 0.5 * (t42 / t3) - 2.4674011002723395 * (t31 * t32)
     t44 = -t41 / t3 - 1.5707963267948966 * (t32 / t28) - t1 * (t43 / t3)
-    t45 = 2.0 * (np.where(t8, t40, t44) / t16) - t34 * (t34 / t16 / t16)
+    t45 = 2.0 * (_where(t8, t40, t44) / t16) - t34 * (t34 / t16 / t16)
     t46 = t35 / (np.exp(t18) + 1.0)
     t47 = -2.0 * (0.5 * (-t29 - t18 * t41) - t46 - 0.5 * t45)
     t48 = np.sqrt(t47)
@@ -754,9 +754,7 @@ def _roots(y, theta, estimate):
     t55 = t50 * (t50 * t54 + 0.0028579820945833553) - 0.005709593365131037
     t56 = t50 * (t50 * t55 + 0.0046472297561402235) + 0.018025602871017975
     t57 = t50 * (t50 * t56 - 0.09917044715703756) + 0.26179938779914946
-    t58 = (
-        np.where(t53 > 0.0, t50 * t57 + 0.6366197723675814, t49 / np.sin(1.5707963267948966 * t49))
-    )
+    t58 = _where(t53 > 0.0, t50 * t57 + 0.6366197723675814, t49 / np.sin(1.5707963267948966 * t49))
     t59 = y - theta
     t60 = np.maximum(t59, 0.0) + np.log1p(np.exp(-abs(t59)))
     t61 = 0.5 * (t49 * t59) - 2.0 * t60 + (-theta - np.log(t58))
@@ -776,26 +774,26 @@ def _roots(y, theta, estimate):
     )
     t70 = (abs(y) < np.inf) & (t64 < np.inf) & (abs(theta) < np.inf)
     valid = t70 & (t47 > 0.0)
-    t71 = np.where(valid, t67, np.nan)
+    t71 = _where(valid, t67, np.nan)
     return t71, t68, t69, 1.0
 
 
 def _r(y, theta, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y)
     r, _, _, _ = _roots(y, theta, estimate)
     return root_n * r
 
 
 def _q(y, theta, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y)
     r, q, _, _ = _roots(y, theta, estimate)
-    return np.where(abs(r) >= 0.0, root_n * q, np.nan)
+    return _where(abs(r) >= 0.0, root_n * q, np.nan)
 
 
 def _rstar(y, theta, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y)
     r, _, adjustment, _ = _roots(y, theta, estimate)
     return root_n * r + adjustment / root_n
@@ -808,28 +806,28 @@ def _corrected(y, theta, estimate, root_n):
 
 
 def _cdf(y, theta, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y)
     t1, _ = _corrected(y, theta, estimate, root_n)
     return special.ndtr(t1)
 
 
 def _sf(y, theta, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y)
     t1, _ = _corrected(y, theta, estimate, root_n)
     return special.ndtr(-t1)
 
 
 def _logcdf(y, theta, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y)
     t1, _ = _corrected(y, theta, estimate, root_n)
     return special.log_ndtr(t1)
 
 
 def _logsf(y, theta, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y)
     t1, _ = _corrected(y, theta, estimate, root_n)
     return special.log_ndtr(-t1)
@@ -852,7 +850,7 @@ def _excess(theta, y, z, root_n, estimate):
     t13 = t4 * t12 + 0.018025602871017975
     t14 = t4 * t13 - 0.09917044715703756
     t15 = t4 * t14 + 0.26179938779914946
-    t16 = np.where(t8, t4 * t15 + 0.6366197723675814, t1 / t3)
+    t16 = _where(t8, t4 * t15 + 0.6366197723675814, t1 / t3)
     t17 = y - estimate
     t18 = np.maximum(t17, 0.0) + np.log1p(np.exp(-abs(t17)))
     t19 = 0.00031638932673421193 * (estimate * t4) + 2.0 * (estimate * t9)
@@ -867,7 +865,7 @@ def _excess(theta, y, z, root_n, estimate):
     t28 = t27 / t26
     t29 = t28 / t3 / t3
     t30 = 1.0 / t3 / t26 - 1.5707963267948966 * (t1 * t29)
-    t31 = np.where(t8, t4 * t24 + 2.0 * (estimate * t15), t30)
+    t31 = _where(t8, t4 * t24 + 2.0 * (estimate * t15), t30)
     t32 = t4 * (0.0007909733168355299 * t4 + t9) + 2.0 * (estimate * t19)
     t33 = t11 + (t4 * (t10 + t32) + 2.0 * (estimate * t20))
     t34 = t4 * (t12 + (t4 * t33 + 2.0 * (estimate * t21)))
@@ -877,7 +875,7 @@ def _excess(theta, y, z, root_n, estimate):
     t38 = -3.141592653589793 * (t27 * t37) - 2.4674011002723395 * (t3 / t26 / t26)
     t39 = 0.5 * (t38 / t3) - 2.4674011002723395 * (t28 * t29)
     t40 = -t37 / t3 - 1.5707963267948966 * (t29 / t26) - t1 * (t39 / t3)
-    t41 = 2.0 * (np.where(t8, t36, t40) / t16) - t31 * (t31 / t16 / t16)
+    t41 = 2.0 * (_where(t8, t36, t40) / t16) - t31 * (t31 / t16 / t16)
     t42 = 1.0 / (np.exp(-t17) + 1.0) / (np.exp(t17) + 1.0)
     t43 = 0.5 * (-1.0 / t26 - t17 * t37) - t42 - 0.5 * t41
     t44 = np.sqrt(-2.0 * t43)
@@ -885,7 +883,7 @@ def _excess(theta, y, z, root_n, estimate):
     length = np.minimum(1.0 / (root_n * t44) + abs(t45), np.minimum(np.inf + theta, np.inf - theta))
     t46 = abs(theta)
     t47 = np.maximum(6.0554544523933395e-06 * length, 4.440892098500626e-16 * t46)
-    t48 = np.where(t45 > 0.0, theta - t47, theta + t47)
+    t48 = _where(t45 > 0.0, theta - t47, theta + t47)
     t49, _ = _corrected(y, theta, estimate, root_n)
     t50, _ = _corrected(y, t48, estimate, root_n)
     t51 = np.tanh(theta)
@@ -897,9 +895,7 @@ def _excess(theta, y, z, root_n, estimate):
     t57 = t52 * t52
     t58 = t57 * t57
     t59 = 1.3445809915232009e-21 - 0.0011587649993425808 * (t58 * t58)
-    t60 = (
-        np.where(t59 > 0.0, t52 * t56 + 0.6366197723675814, t51 / np.sin(1.5707963267948966 * t51))
-    )
+    t60 = _where(t59 > 0.0, t52 * t56 + 0.6366197723675814, t51 / np.sin(1.5707963267948966 * t51))
     t61 = y - theta
     t62 = np.maximum(t61, 0.0) + np.log1p(np.exp(-abs(t61)))
     t63 = t46 + (abs(np.log(t60)) + 1.0) + 2.0 * abs(t62)
@@ -908,8 +904,8 @@ def _excess(theta, y, z, root_n, estimate):
     t66 = t65 + (abs(np.log(t16)) + 1.0) + 2.0 * abs(t18)
     t67 = t66 + 0.5 * abs(t1 * t17) + 0.01 + 0.0625 * (t44 * t65)
     t68 = (1000.0 * t67 < t64) & (3.6668528625010315e-11 * t64 > 1.0)
-    t69 = np.where(t68, np.nan, (t50 - t49) / (t48 - theta))
-    return np.where(t68, np.nan, t49 - z), t69, length
+    t69 = _where(t68, np.nan, (t50 - t49) / (t48 - theta))
+    return _where(t68, np.nan, t49 - z), t69, length
 
 
 def _excess_step(x, below, above, last_real, moved, reach, steps_left, last_value, low_end,
@@ -922,15 +918,15 @@ def _excess_step(x, below, above, last_real, moved, reach, steps_left, last_valu
     t5 = t2 < 0.0
     t6 = (abs(t1) > 0.0) | t5
     rises = (t1 > 0.0) | (np.logical_not(t6) & (x < last_real))
-    t7 = np.where(rises, x, below)
-    t8 = np.where(rises, above, x)
+    t7 = _where(rises, x, below)
+    t8 = _where(rises, above, x)
     t9 = x - t4
     t10 = abs(t4)
     t11 = abs(x)
     room = np.minimum(np.minimum(t3, t11 + 1.0), np.minimum(x - low_end, high_end - x))
     t12 = 8.881784197001252e-16 * t11
     t13 = t8 - t7 <= t12
-    t14 = np.where(t13, 0.0001220703125, 1.4901161193847656e-08)
+    t14 = _where(t13, 0.0001220703125, 1.4901161193847656e-08)
     t15 = np.maximum(room * t14, np.minimum(t12, 0.25 * room))
     found = t5 & (t10 < t15)
     t16 = t5 & (t7 < t9) & (t9 < t8) & (t10 < 0.75 * moved)
@@ -938,10 +934,10 @@ def _excess_step(x, below, above, last_real, moved, reach, steps_left, last_valu
     t19 = steps_left < 1.0
     t20 = np.logical_not(abs(t17) < 8.98846567431158e307)
     t21 = found | t13 | t19 | t20
-    t22 = np.where(t6, x, last_real)
+    t22 = _where(t6, x, last_real)
     t23 = abs(t17 - x)
-    t24 = np.where(found, -1.0, steps_left - 1.0 + np.where(t19, 1.0, 0.0))
-    t25 = np.where(t6, t1, last_value)
+    t24 = _where(found, -1.0, steps_left - 1.0 + _where(t19, 1.0, 0.0))
+    t25 = _where(t6, t1, last_value)
     return t21, t17, t7, t8, t22, t23, t18, t24, t25
 
 
@@ -962,7 +958,7 @@ def _limit(y, z, root_n, estimate):
     t13 = t4 * t12 + 0.018025602871017975
     t14 = t4 * t13 - 0.09917044715703756
     t15 = t4 * t14 + 0.26179938779914946
-    t16 = np.where(t8, t4 * t15 + 0.6366197723675814, t1 / t3)
+    t16 = _where(t8, t4 * t15 + 0.6366197723675814, t1 / t3)
     t17 = y - estimate
     t18 = 0.00031638932673421193 * (estimate * t4) + 2.0 * (estimate * t9)
     t19 = t4 * t18 + 2.0 * (estimate * t10)
@@ -976,7 +972,7 @@ def _limit(y, z, root_n, estimate):
     t27 = t26 / t25
     t28 = t27 / t3 / t3
     t29 = 1.0 / t3 / t25 - 1.5707963267948966 * (t1 * t28)
-    t30 = np.where(t8, t4 * t23 + 2.0 * (estimate * t15), t29)
+    t30 = _where(t8, t4 * t23 + 2.0 * (estimate * t15), t29)
     t31 = t4 * (0.0007909733168355299 * t4 + t9) + 2.0 * (estimate * t18)
     t32 = t11 + (t4 * (t10 + t31) + 2.0 * (estimate * t19))
     t33 = t4 * (t12 + (t4 * t32 + 2.0 * (estimate * t20)))
@@ -986,23 +982,23 @@ def _limit(y, z, root_n, estimate):
     t37 = -3.141592653589793 * (t26 * t36) - 2.4674011002723395 * (t3 / t25 / t25)
     t38 = 0.5 * (t37 / t3) - 2.4674011002723395 * (t27 * t28)
     t39 = -t36 / t3 - 1.5707963267948966 * (t28 / t25) - t1 * (t38 / t3)
-    t40 = 2.0 * (np.where(t8, t35, t39) / t16) - t30 * (t30 / t16 / t16)
+    t40 = 2.0 * (_where(t8, t35, t39) / t16) - t30 * (t30 / t16 / t16)
     t41 = 1.0 / (np.exp(-t17) + 1.0) / (np.exp(t17) + 1.0)
     t42 = 0.5 * (-1.0 / t25 - t17 * t36) - t41 - 0.5 * t40
     t43 = (abs(y) < np.inf) & (abs(estimate) < np.inf) & (-2.0 * t42 > 0.0)
-    t44 = np.where(t43 & (abs(z) < np.inf), estimate, np.nan)
+    t44 = _where(t43 & (abs(z) < np.inf), estimate, np.nan)
     t45, _, _, _, _, _, t46, t47 = (
-        _iterate(_excess_step, [t44, -np.inf, np.inf, 0.0, np.inf, 1.0, np.where(abs(t44) < np.inf,
+        _iterate(_excess_step, [t44, -np.inf, np.inf, 0.0, np.inf, 1.0, _where(abs(t44) < np.inf,
         237.0, 0.0), np.nan], [-np.inf, np.inf, y, z, root_n, estimate])
     )
-    t48 = np.where(t47 > 0.0, np.inf, np.where(t47 < 0.0, -np.inf, np.nan))
-    return np.where(t46 < 0.0, t45, t48)
+    t48 = _where(t47 > 0.0, np.inf, _where(t47 < 0.0, -np.inf, np.nan))
+    return _where(t46 < 0.0, t45, t48)
 
 
 def _interval(y, level, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y)
-    z = np.where((level > 0.0) & (level < 1.0), -special.ndtri(0.5 * (1.0 - level)), np.nan)
+    z = _where((level > 0.0) & (level < 1.0), -special.ndtri(0.5 * (1.0 - level)), np.nan)
     t1 = _limit(y, z, root_n, estimate)
     t2 = _limit(y, -z, root_n, estimate)
     return t1, t2
@@ -1030,7 +1026,7 @@ def _coordinates(y, theta, y0, estimate):
     t18 = t4 * t17 - 0.09917044715703756
     t19 = t4 * t18 + 0.26179938779914946
     t20 = t1 / t3
-    t21 = np.where(t9, t4 * t19 + 0.6366197723675814, t20)
+    t21 = _where(t9, t4 * t19 + 0.6366197723675814, t20)
     t22 = y0 - estimate
     t23 = 4.9709638983339576e-05 * t5 + 2.0 * (estimate * t10)
     t24 = t4 * t23 + 2.0 * (estimate * t11)
@@ -1048,7 +1044,7 @@ def _coordinates(y, theta, y0, estimate):
     t36 = t35 / t33
     t37 = t36 / t3 / t3
     t38 = 1.0 / t3 / t33 - 1.5707963267948966 * (t1 * t37)
-    t39 = np.where(t9, t4 * t31 + 2.0 * (estimate * t19), t38)
+    t39 = _where(t9, t4 * t31 + 2.0 * (estimate * t19), t38)
     t40 = 1.0 / (np.exp(-t22) + 1.0)
     t41 = t4 * (0.00012427409745834894 * t4 + t10) + 2.0 * (estimate * t23)
     t42 = t12 + (t4 * (t11 + t41) + 2.0 * (estimate * t24))
@@ -1061,7 +1057,7 @@ def _coordinates(y, theta, y0, estimate):
     t49 = -3.141592653589793 * (t35 * t48) - 2.4674011002723395 * (t3 / t33 / t33)
     t50 = 0.5 * (t49 / t3) - 2.4674011002723395 * (t36 * t37)
     t51 = -t48 / t3 - 1.5707963267948966 * (t37 / t33) - t1 * (t50 / t3)
-    t52 = 2.0 * (np.where(t9, t19 + t47, t51) / t21) - t39 * (t39 / t21 / t21)
+    t52 = 2.0 * (_where(t9, t19 + t47, t51) / t21) - t39 * (t39 / t21 / t21)
     t53 = t40 / (np.exp(t22) + 1.0)
     t54 = -2.0 * (0.5 * (-t34 - t22 * t48) - t53 - 0.5 * t52)
     t55 = 0.5 * t34
@@ -1079,23 +1075,23 @@ def _coordinates(y, theta, y0, estimate):
     t67 = t4 * t66 + 0.018025602871017975
     t68 = t4 * t67 - 0.09917044715703756
     t69 = t4 * t68 + 0.26179938779914946
-    t70 = np.where(t62, t4 * t69 + 0.6366197723675814, t20)
+    t70 = _where(t62, t4 * t69 + 0.6366197723675814, t20)
     t71 = y - estimate
     t72 = 0.00031638932673421193 * t5 + 2.0 * (estimate * t63)
     t73 = t4 * (t4 * t72 + 2.0 * (estimate * t64)) + 2.0 * (estimate * t65)
     t74 = t4 * (t4 * t73 + 2.0 * (estimate * t66)) + 2.0 * (estimate * t67)
     t75 = t4 * (t4 * t74 + 2.0 * (estimate * t68)) + 2.0 * (estimate * t69)
     t76 = 1.0 / (np.exp(-t71) + 1.0)
-    t77 = 2.0 * t76 + (0.5 * (t71 / t33 - t1) - 1.0) - np.where(t62, t75, t38) / t70
+    t77 = 2.0 * t76 + (0.5 * (t71 / t33 - t1) - 1.0) - _where(t62, t75, t38) / t70
     t78 = (t55 + 2.0 * (t76 / (np.exp(t71) + 1.0))) / t56
     t79 = (abs(y0) < np.inf) & (abs(estimate) < np.inf)
     t80 = t79 & (abs(y) < np.inf) & (abs(theta) < np.inf)
-    t81 = np.where(t80 & (t54 > 0.0), t77 / t56, np.nan)
+    t81 = _where(t80 & (t54 > 0.0), t77 / t56, np.nan)
     return t81, t58, t78, 1.0
 
 
 def _series_pdf(y, theta, y0, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y0)
     t1, t2, t3, _ = _coordinates(y, theta, y0, estimate)
     t4, t5, t6 = _exponential_invariants(y0, estimate)
@@ -1121,11 +1117,11 @@ def _series_pdf(y, theta, y0, n):
     t26 = np.exp(-0.5 * (t14 * t14))
     t27 = 0.3989422804014327 * t26
     t28 = 0.3989422804014327 * ((t12 * t23 + t25) * t26)
-    return root_n * t3 * np.where(t27 > 0.0, t28, t27)
+    return root_n * t3 * _where(t27 > 0.0, t28, t27)
 
 
 def _series_cdf(y, theta, y0, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y0)
     t1, t2, _, _ = _coordinates(y, theta, y0, estimate)
     t3, t4, t5 = _exponential_invariants(y0, estimate)
@@ -1155,7 +1151,7 @@ def _series_cdf(y, theta, y0, n):
     t29 = t11 * t26 + (0.16666666666666666 * t7 + t12 * t28)
     t30 = np.exp(-0.5 * (t13 * t13))
     t31 = 0.3989422804014327 * t30
-    t32 = np.where(t31 > 0.0, 0.3989422804014327 * (t29 * t30), t31)
+    t32 = _where(t31 > 0.0, 0.3989422804014327 * (t29 * t30), t31)
     return special.ndtr(t13) + t32
 
 
@@ -1176,7 +1172,7 @@ def _flat_prior_close(y, theta, estimate, deviance, plain):
     t13 = t4 * t12 + 0.018025602871017975
     t14 = t4 * t13 - 0.09917044715703756
     t15 = t4 * t14 + 0.26179938779914946
-    t16 = np.where(t8, t4 * t15 + 0.6366197723675814, t1 / t3)
+    t16 = _where(t8, t4 * t15 + 0.6366197723675814, t1 / t3)
     t17 = y - estimate
     t18 = np.maximum(t17, 0.0) + np.log1p(np.exp(-abs(t17)))
     t19 = 0.00031638932673421193 * (estimate * t4) + 2.0 * (estimate * t9)
@@ -1192,7 +1188,7 @@ def _flat_prior_close(y, theta, estimate, deviance, plain):
     t29 = t28 / t26
     t30 = t29 / t3 / t3
     t31 = 1.0 / t3 / t26 - 1.5707963267948966 * (t1 * t30)
-    t32 = np.where(t8, t4 * t24 + 2.0 * (estimate * t15), t31)
+    t32 = _where(t8, t4 * t24 + 2.0 * (estimate * t15), t31)
     t33 = t4 * (0.0007909733168355299 * t4 + t9) + 2.0 * (estimate * t19)
     t34 = t11 + (t4 * (t10 + t33) + 2.0 * (estimate * t20))
     t35 = t4 * (t12 + (t4 * t34 + 2.0 * (estimate * t21)))
@@ -1202,7 +1198,7 @@ def _flat_prior_close(y, theta, estimate, deviance, plain):
     t39 = -3.141592653589793 * (t28 * t38) - 2.4674011002723395 * (t3 / t26 / t26)
     t40 = 0.5 * (t39 / t3) - 2.4674011002723395 * (t29 * t30)
     t41 = -t38 / t3 - 1.5707963267948966 * (t30 / t26) - t1 * (t40 / t3)
-    t42 = 2.0 * (np.where(t8, t37, t41) / t16) - t32 * (t32 / t16 / t16)
+    t42 = 2.0 * (_where(t8, t37, t41) / t16) - t32 * (t32 / t16 / t16)
     t43 = 1.0 / (np.exp(-t17) + 1.0) / (np.exp(t17) + 1.0)
     t44 = 0.5 * (-t27 - t17 * t38) - t43 - 0.5 * t42
     t45 = np.sqrt(-2.0 * t44)
@@ -1228,7 +1224,7 @@ def _flat_prior_close(y, theta, estimate, deviance, plain):
     t68 = offset * ((t57 + 0.0002606853595127058 * t60) / t44)
     t69 = abs(-deviance - 2.0 * (t67 * (0.5 * t68 + 1.0)))
     t70 = -512000000.0 * (t67 * (t67 * t67)) < 9.587861332897715e-11 * (t66 * t66)
-    return np.where((t69 < 1.4210854715202004e-14 * t66) | t70, t63, plain)
+    return _where((t69 < 1.4210854715202004e-14 * t66) | t70, t63, plain)
 
 
 def _flat_prior(y, theta, estimate):
@@ -1248,7 +1244,7 @@ def _flat_prior(y, theta, estimate):
     t13 = t4 * t12 + 0.018025602871017975
     t14 = t4 * t13 - 0.09917044715703756
     t15 = t4 * t14 + 0.26179938779914946
-    t16 = np.where(t8, t4 * t15 + 0.6366197723675814, t1 / t3)
+    t16 = _where(t8, t4 * t15 + 0.6366197723675814, t1 / t3)
     t17 = np.log(t16)
     t18 = y - estimate
     t19 = np.maximum(t18, 0.0) + np.log1p(np.exp(-abs(t18)))
@@ -1266,7 +1262,7 @@ def _flat_prior(y, theta, estimate):
     t31 = t30 / t28
     t32 = t31 / t3 / t3
     t33 = 1.0 / t3 / t28 - 1.5707963267948966 * (t1 * t32)
-    t34 = np.where(t8, t4 * t26 + 2.0 * (estimate * t15), t33)
+    t34 = _where(t8, t4 * t26 + 2.0 * (estimate * t15), t33)
     t35 = 1.0 / (np.exp(-t18) + 1.0)
     t36 = t4 * (0.0007909733168355299 * t4 + t9) + 2.0 * (estimate * t21)
     t37 = t11 + (t4 * (t10 + t36) + 2.0 * (estimate * t22))
@@ -1277,7 +1273,7 @@ def _flat_prior(y, theta, estimate):
     t42 = -3.141592653589793 * (t30 * t41) - 2.4674011002723395 * (t3 / t28 / t28)
     t43 = 0.5 * (t42 / t3) - 2.4674011002723395 * (t31 * t32)
     t44 = -t41 / t3 - 1.5707963267948966 * (t32 / t28) - t1 * (t43 / t3)
-    t45 = 2.0 * (np.where(t8, t40, t44) / t16) - t34 * (t34 / t16 / t16)
+    t45 = 2.0 * (_where(t8, t40, t44) / t16) - t34 * (t34 / t16 / t16)
     t46 = t35 / (np.exp(t18) + 1.0)
     t47 = -2.0 * (0.5 * (-t29 - t18 * t41) - t46 - 0.5 * t45)
     t48 = np.sqrt(t47)
@@ -1296,7 +1292,7 @@ def _flat_prior(y, theta, estimate):
     t61 = t52 * t60 + 0.018025602871017975
     t62 = t52 * t61 - 0.09917044715703756
     t63 = t52 * t62 + 0.26179938779914946
-    t64 = np.where(t56, t52 * t63 + 0.6366197723675814, t49 / t51)
+    t64 = _where(t56, t52 * t63 + 0.6366197723675814, t49 / t51)
     t65 = y - theta
     t66 = np.maximum(t65, 0.0) + np.log1p(np.exp(-abs(t65)))
     t67 = 0.5 * (t49 * t65) - 2.0 * t66 + (-theta - np.log(t64))
@@ -1309,7 +1305,7 @@ def _flat_prior(y, theta, estimate):
     t73 = np.cosh(theta)
     t74 = t73 * t73
     t75 = -1.5707963267948966 * (t49 * (np.cos(t50) / t74 / t51 / t51))
-    t76 = np.where(t56, t72, 1.0 / t51 / t74 + t75) / t64
+    t76 = _where(t56, t72, 1.0 / t51 / t74 + t75) / t64
     t77 = 1.0 / (np.exp(-t65) + 1.0)
     t78 = 2.0 * t77 + (0.5 * (t65 / t74 - t49) - 1.0) - t76
     t79 = 0.5 * t1 - 2.0 * t35 - (0.5 * t49 - 2.0 * t77)
@@ -1320,7 +1316,7 @@ def _flat_prior(y, theta, estimate):
     t84 = 8.0 * (t68 * (t68 * t68)) < 9.587861332897715e-11 * (t83 * t83)
     t85 = _patch(_flat_prior_close, t84, [t80], [y, theta, estimate, deviance, t80])
     t86 = (abs(y) < np.inf) & (t81 < np.inf) & (abs(theta) < np.inf)
-    return np.where(t86 & (t47 > 0.0), t85, np.nan)
+    return _where(t86 & (t47 > 0.0), t85, np.nan)
 
 
 def _path(s, y, length, estimate):
@@ -1340,7 +1336,7 @@ def _path(s, y, length, estimate):
     t13 = t4 * t12 + 0.018025602871017975
     t14 = t4 * t13 - 0.09917044715703756
     t15 = t4 * t14 + 0.26179938779914946
-    t16 = np.where(t8, t4 * t15 + 0.6366197723675814, t1 / t3)
+    t16 = _where(t8, t4 * t15 + 0.6366197723675814, t1 / t3)
     t17 = y - estimate
     t18 = 0.00031638932673421193 * (estimate * t4) + 2.0 * (estimate * t9)
     t19 = t4 * t18 + 2.0 * (estimate * t10)
@@ -1354,7 +1350,7 @@ def _path(s, y, length, estimate):
     t27 = t26 / t25
     t28 = t27 / t3 / t3
     t29 = 1.0 / t3 / t25 - 1.5707963267948966 * (t1 * t28)
-    t30 = np.where(t8, t4 * t23 + 2.0 * (estimate * t15), t29)
+    t30 = _where(t8, t4 * t23 + 2.0 * (estimate * t15), t29)
     t31 = t4 * (0.0007909733168355299 * t4 + t9) + 2.0 * (estimate * t18)
     t32 = t11 + (t4 * (t10 + t31) + 2.0 * (estimate * t19))
     t33 = t4 * (t12 + (t4 * t32 + 2.0 * (estimate * t20)))
@@ -1364,7 +1360,7 @@ def _path(s, y, length, estimate):
     t37 = -3.141592653589793 * (t26 * t36) - 2.4674011002723395 * (t3 / t25 / t25)
     t38 = 0.5 * (t37 / t3) - 2.4674011002723395 * (t27 * t28)
     t39 = -t36 / t3 - 1.5707963267948966 * (t28 / t25) - t1 * (t38 / t3)
-    t40 = 2.0 * (np.where(t8, t35, t39) / t16) - t30 * (t30 / t16 / t16)
+    t40 = 2.0 * (_where(t8, t35, t39) / t16) - t30 * (t30 / t16 / t16)
     t41 = 1.0 / (np.exp(-t17) + 1.0) / (np.exp(t17) + 1.0)
     t42 = 0.5 * (-1.0 / t25 - t17 * t36) - t41 - 0.5 * t40
     t43 = np.sqrt(-2.0 * t42)
@@ -1392,7 +1388,7 @@ def _path_halve(stride, estimate, y, length, estimate_2):
     t4 = 0.5 * t3
     t5 = 4.5171873763513505e-08 * abs(t3) < abs(t4 - estimate)
     t6 = stride < 0.001953125
-    return t6 | (np.logical_not(t5) & (stride < 0.25)), t1, np.where(t6 & t5, np.nan, t4)
+    return t6 | (np.logical_not(t5) & (stride < 0.25)), t1, _where(t6 & t5, np.nan, t4)
 
 
 def _beta(y, theta, estimate):
@@ -1412,7 +1408,7 @@ def _beta(y, theta, estimate):
     t13 = t4 * t12 + 0.018025602871017975
     t14 = t4 * t13 - 0.09917044715703756
     t15 = t4 * t14 + 0.26179938779914946
-    t16 = np.where(t8, t4 * t15 + 0.6366197723675814, t1 / t3)
+    t16 = _where(t8, t4 * t15 + 0.6366197723675814, t1 / t3)
     t17 = y - estimate
     t18 = 0.00031638932673421193 * (estimate * t4) + 2.0 * (estimate * t9)
     t19 = t4 * t18 + 2.0 * (estimate * t10)
@@ -1426,7 +1422,7 @@ def _beta(y, theta, estimate):
     t27 = t26 / t25
     t28 = t27 / t3 / t3
     t29 = 1.0 / t3 / t25 - 1.5707963267948966 * (t1 * t28)
-    t30 = np.where(t8, t4 * t23 + 2.0 * (estimate * t15), t29)
+    t30 = _where(t8, t4 * t23 + 2.0 * (estimate * t15), t29)
     t31 = t4 * (0.0007909733168355299 * t4 + t9) + 2.0 * (estimate * t18)
     t32 = t11 + (t4 * (t10 + t31) + 2.0 * (estimate * t19))
     t33 = t4 * (t12 + (t4 * t32 + 2.0 * (estimate * t20)))
@@ -1436,13 +1432,13 @@ def _beta(y, theta, estimate):
     t37 = -3.141592653589793 * (t26 * t36) - 2.4674011002723395 * (t3 / t25 / t25)
     t38 = 0.5 * (t37 / t3) - 2.4674011002723395 * (t27 * t28)
     t39 = -t36 / t3 - 1.5707963267948966 * (t28 / t25) - t1 * (t38 / t3)
-    t40 = 2.0 * (np.where(t8, t35, t39) / t16) - t30 * (t30 / t16 / t16)
+    t40 = 2.0 * (_where(t8, t35, t39) / t16) - t30 * (t30 / t16 / t16)
     t41 = 1.0 / (np.exp(-t17) + 1.0) / (np.exp(t17) + 1.0)
     t42 = 0.5 * (-1.0 / t25 - t17 * t36) - t41 - 0.5 * t40
     t43 = -2.0 * t42
     t44 = np.arcsinh(np.sqrt(t43) * (theta - estimate))
     t45 = (abs(y) < np.inf) & (abs(estimate) < np.inf) & (abs(theta) < np.inf)
-    length = np.where(t45 & (t43 > 0.0), t44, np.nan)
+    length = _where(t45 & (t43 > 0.0), t44, np.nan)
     t46 = _path(np.float64(0.5), y, length, estimate)
     _, t47 = _iterate(_path_pair, [1.0, 0.7853981633974483 * t46], [1.0, y, length, estimate])
     _, t48 = _iterate(_path_halve, [1.0, t47], [y, length, estimate])
@@ -1450,14 +1446,14 @@ def _beta(y, theta, estimate):
 
 
 def _location(y, theta, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y)
     t1 = _beta(y, theta, estimate)
     return root_n * t1
 
 
 def _prior(y, theta, n):
-    root_n = np.where(n > 0.0, np.sqrt(n), np.nan)
+    root_n = _where(n > 0.0, np.sqrt(n), np.nan)
     estimate = _estimate(y)
     t1 = _flat_prior(y, theta, estimate)
     return root_n * t1
@@ -1466,29 +1462,35 @@ def _prior(y, theta, n):
 _BLOCK = 16384
 
 
+@np.errstate(all="ignore")
 def _evaluate(routine, count, *args):
     """The outputs of a routine, in blocks that fit the cache. Scalar arguments stay scalars."""
-    args = [np.asarray(a, dtype=float) for a in args]
+    args = [np.float64(a) if type(a) in (float, int) else np.asarray(a, dtype=float)[()] for a in args]
     moving = [k for k, a in enumerate(args) if a.ndim]
-    with np.errstate(all="ignore"):
-        if not moving:
-            found = routine(*(a[()] for a in args))
-            return [np.float64(value) for value in (found if count > 1 else [found])]
-        with np.nditer(
-            [*(args[k] for k in moving), *[None] * count],
-            flags=["external_loop", "buffered", "zerosize_ok"],
-            op_flags=[["readonly"]] * len(moving) + [["writeonly", "allocate"]] * count,
-            op_dtypes=float,
-            buffersize=_BLOCK,
-        ) as blocks:
-            args = [a[()] for a in args]
-            for block in blocks:
-                for k, part in zip(moving, block, strict=False):
-                    args[k] = part
-                found = routine(*args)
-                for out, value in zip(block[-count:], found if count > 1 else [found], strict=True):
-                    out[...] = value
-            return blocks.operands[-count:]
+    if not moving:
+        return list(map(np.float64, routine(*args))) if count > 1 else [np.float64(routine(*args))]
+    with np.nditer(
+        [*(args[k] for k in moving), *[None] * count],
+        flags=["external_loop", "buffered", "zerosize_ok"],
+        op_flags=[["readonly"]] * len(moving) + [["writeonly", "allocate"]] * count,
+        op_dtypes=float,
+        buffersize=_BLOCK,
+    ) as blocks:
+        for block in blocks:
+            for k, part in zip(moving, block, strict=False):
+                args[k] = part
+            found = routine(*args)
+            for out, value in zip(block[-count:], found if count > 1 else [found], strict=True):
+                out[...] = value
+        return blocks.operands[-count:]
+
+
+def _where(test, yes, no):
+    """np.where, made quick for one test. The result then has the shape of the value chosen."""
+    if getattr(test, "ndim", 0):
+        return np.where(test, yes, no)
+    chosen = yes if test else no
+    return np.float64(chosen) if type(chosen) is float else chosen
 
 
 def _spread(value, shape):
@@ -1498,12 +1500,13 @@ def _spread(value, shape):
 
 def _patch(routine, test, usual, args):
     """The usual values, replaced by the routine's where the test holds."""
-    if np.count_nonzero(test):
+    if np.count_nonzero(test) if getattr(test, "ndim", 0) else test:
         shape = np.broadcast(test, *usual, *args).shape
         if not shape:
             return routine(*map(np.float64, args))
         places = np.flatnonzero(_spread(test, shape))
-        found = routine(*(_spread(a, shape)[places] if np.ndim(a) else np.float64(a) for a in args))
+        parts = [_spread(a, shape)[places] if getattr(a, "ndim", 0) else np.float64(a) for a in args]
+        found = routine(*parts)
         usual = [np.full(shape, value) for value in usual]
         for value, better in zip(usual, found if len(usual) > 1 else [found], strict=True):
             value.reshape(-1)[places] = better
@@ -1513,6 +1516,11 @@ def _patch(routine, test, usual, args):
 def _iterate(step, state, args):
     """Repeat a step, which gives a test and the next state, on the elements still unfinished."""
     shape = np.broadcast(*state, *args).shape
+    if not shape:
+        done, args = False, list(map(np.float64, args))
+        while not done:
+            done, *state = step(*map(np.float64, state), *args)
+        return list(map(np.float64, state))
     flat = [_spread(a, shape) if np.ndim(a) else np.float64(a) for a in (*state, *args)]
     state, args = flat[: len(state)], flat[len(state) :]
     last = [np.empty(shape) for _ in state]
@@ -1523,7 +1531,7 @@ def _iterate(step, state, args):
             done = _spread(np.asarray(done), places.shape)
             finished, going = np.flatnonzero(done), np.flatnonzero(~done)
             for result, value in zip(last, state, strict=True):
-                result.reshape(-1)[places[finished]] = value[finished] if np.ndim(value) else value
-            state, args = ([a[going] if np.ndim(a) else a for a in part] for part in (state, args))
+                result.reshape(-1)[places[finished]] = value[finished] if getattr(value, "ndim", 0) else value
+            state, args = ([a[going] if getattr(a, "ndim", 0) else a for a in part] for part in (state, args))
             places = places[going]
     return last
