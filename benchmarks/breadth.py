@@ -94,7 +94,7 @@ def main():
         for target in ("numpy", "numba", "c"):
             for points in (10**4, 10**5):
                 setup = f"f = derive('gamma').compile({target!r}); y = numpy.linspace(0.5, 9, {points})\n"
-                cdf, _ = python(folder, "f.cdf(y, 2.0)", setup + "f.cdf(y[:2], 2.0)")
+                cdf, _ = python(folder, "f.cdf(y, 2.0)", setup + "f.cdf(y[:1000], 2.0)")
                 interval, memory = python(folder, "f.interval(y)", setup + "f.interval(y[:2])")
                 print(f"| {target} | {points:,} | {cdf:.4f} | {interval:.3f} | {memory:.0f} |", flush=True)
 

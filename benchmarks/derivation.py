@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 DEGREE = 8
-PEER_LIMIT = 20
+PEER_LIMIT = 10
 FAMILIES = {
     "Weibull shape": "log(theta) + (theta - 1)*log(y) - y^theta",
     "Fréchet shape": "log(theta) - (theta + 1)*log(y) - y^(-theta)",
@@ -22,9 +22,21 @@ FAMILIES = {
     "Rice": "log(y) - (y^2 + theta^2)/2 + log(besseli(0, y*theta))",
 }
 
-# The peers get the cheapest route that we know: the triangular recurrence that symasym uses, on
-# rational functions in canonical form, with no score equation to solve and no square root to simplify.
-MAXIMA = """
+# No peer has to solve the score equation, reduce by it or simplify a square root, as symasym does.
+# The direct route applies d/dt = (1/φ′)·d/dθ, and its like in y, again and again.
+MAXIMA_DIRECT = """
+ratprint: false$ d: {degree}$ l: {log_density}$ start: elapsed_run_time()$
+a11: diff(l, theta, 1, y, 1)$ j: -diff(l, theta, 2)$
+by_t(e) := ratsimp(diff(e, theta)/subst(y = y0, a11))$
+by_x(e) := ratsimp(diff(e, y)/subst(theta = theta0, a11))$
+here(e) := ratsimp(subst([theta0 = theta, y0 = y], e))$
+row: by_t(l)$
+for i: 2 thru d do (row: by_t(row), alpha[i]: -here(row)*a11^i/j^(i/2), e: row,
+    for k: 1 thru d - i do (e: by_x(e), if k > 1 then g[i, k]: here(e)*a11^i*j^((k - i)/2)))$
+print("seconds", elapsed_run_time() - start)$
+"""
+# The cheapest route that we know is symasym's own triangular recurrence. SymPy gets this one too.
+MAXIMA_RECURRENCE = """
 ratprint: false$ d: {degree}$ l: {log_density}$ start: elapsed_run_time()$
 row: l$
 for i: 1 thru d do (row: diff(row, theta), e: row, for j: 0 thru d - i do (
@@ -101,8 +113,8 @@ def best_of_three(*args):
     return min(in_new_process(with_symasym, *args) for _ in range(3))
 
 
-def with_maxima(log_density):
-    script = MAXIMA.format(degree=DEGREE, log_density=log_density.replace("besseli", "bessel_i"))
+def with_maxima(program, log_density):
+    script = program.format(degree=DEGREE, log_density=log_density.replace("besseli", "bessel_i"))
     command = ["timeout", "-s", "KILL", str(PEER_LIMIT), "maxima", "--very-quiet"]
     output = subprocess.run(command, input=script, capture_output=True, text=True, check=False)
     found = re.search(r"seconds ([\d.e-]+)", output.stdout)
@@ -111,28 +123,24 @@ def with_maxima(log_density):
     return float(found[1]) if found else None
 
 
-def beside(ours, peer):
-    return (
-        f"over {PEER_LIMIT} | over {PEER_LIMIT / ours:.0f}×"
-        if peer is None
-        else f"{peer:.3f} | {peer / ours:.1f}×"
-    )
+def print_row(name, ours, *peers):
+    cells = (f"over {PEER_LIMIT} s" if peer is None else f"{peer:.2f} s, {peer / ours:.1f}×" for peer in peers)
+    print(f"| {name} | {ours:.3f} s | {' | '.join(cells)} |", flush=True)
 
 
 def main():
     if not shutil.which("maxima"):
         sys.exit("This benchmark needs Maxima: apt-get install maxima")
-    print(f"| invariants at degree {DEGREE} | symasym, s | Maxima, s | ratio | SymPy, s | ratio |")
-    print("| --- | --- | --- | --- | --- | --- |")
-    totals = [0.0, 0.0, 0.0]
+    peers = "Maxima, direct", "Maxima, our recurrence", "SymPy, our recurrence"
+    print(f"| invariants at degree {DEGREE} | symasym | {' | '.join(peers)} |\n" + "| --- " * 5 + "|")
+    totals = [0.0] * 4
     for name, log_density in FAMILIES.items():
-        ours, maxima = best_of_three(log_density, {"degree": DEGREE})[0], with_maxima(log_density)
-        plain = (in_new_process(with_sympy, log_density, DEGREE, limit=PEER_LIMIT + 1) or [None])[0]
-        totals = [
-            total + (time or PEER_LIMIT) for total, time in zip(totals, (ours, maxima, plain), strict=True)
-        ]
-        print(f"| {name} | {ours:.3f} | {beside(ours, maxima)} | {beside(ours, plain)} |")
-    print(f"| total | {totals[0]:.3f} | {beside(totals[0], totals[1])} | {beside(totals[0], totals[2])} |")
+        times = [best_of_three(log_density, {"degree": DEGREE})[0]]
+        times += [with_maxima(program, log_density) for program in (MAXIMA_DIRECT, MAXIMA_RECURRENCE)]
+        times += (in_new_process(with_sympy, log_density, DEGREE, limit=PEER_LIMIT + 1) or [None])[:1]
+        totals = [total + (PEER_LIMIT if one is None else one) for total, one in zip(totals, times, strict=True)]
+        print_row(name, *times)
+    print_row(f"total, with {PEER_LIMIT} s for no answer", *totals)
 
     print("\n| job | invariants, s | with steps, array, cdf and checks, s | peak MB |")
     print("| --- | --- | --- | --- |")

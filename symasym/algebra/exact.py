@@ -18,7 +18,7 @@ from symasym.algebra.root import root
 from symasym.algebra.zeros import Ball
 from symasym.errors import ModelError
 
-_LONGEST_FACTORED = 40
+_LONGEST_FACTORED = 12
 """In terms."""
 
 
@@ -198,7 +198,8 @@ class ExactField(Fractions):
             len(self.factor(k)) - 1 for k in factors if factors[k] > 0
         ) > len(top):
             common = top.term_content()
-            factors = self.keyed(common.factor()[1]) | {key: -power for key, power in value.bottom.items()}
+            factors = {name: e for _, monomial in terms(common) for name, e in monomial}
+            factors |= {key: -power for key, power in value.bottom.items()}
             content, rest = _primitive(top / common)
             factors |= self.keyed([(rest, 1)])
         sides = {key: self._side(key, in_numerator=exponent == 1) for key, exponent in factors.items()}

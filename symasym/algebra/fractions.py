@@ -27,6 +27,7 @@ class Fractions:
         self.names: list[str] = []
         self.radicals: dict[str, tuple[int, Fraction]] = {}
         """A generator with the power of it that is a polynomial in the earlier ones."""
+        self.factorisations: dict[str, tuple[Any, Factors]] = {}
         self._factors: dict[str, Polynomial] = {}
         self._widen(8)
         self.zero, self.one = self.number(0), self.number(1)
@@ -195,8 +196,11 @@ class Fraction:
 
     def factored(self) -> tuple[Any, Factors]:
         """A rational number and powers of irreducible polynomials, whose product is the value."""
-        content, pairs = self.reduced().top.factor()
-        return content, self.field.keyed(pairs) | {key: -power for key, power in self.bottom.items()}
+        top, known = self.reduced().top, self.field.factorisations
+        if (text := str(top)) not in known:
+            content, pairs = top.factor()
+            known[text] = content, self.field.keyed(pairs)
+        return known[text][0], known[text][1] | {key: -power for key, power in self.bottom.items()}
 
     def rational(self) -> Any:
         """The value as a `flint.fmpq`, or None if it is not one."""

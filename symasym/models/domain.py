@@ -10,14 +10,14 @@ from sympy import Expr, Mul, Rational, S, Symbol
 from sympy.core.relational import Relational
 
 from symasym.algebra.balls import evaluate, evaluator, precision, to_ball, to_float
-from symasym.algebra.special import log_besselk
+from symasym.algebra.special import hyp2f1, log_besselk
 from symasym.algebra.zeros import Ball, crossings, grid, refine
 from symasym.errors import ModelError
 from symasym.models.inputs import Bounds, as_expression
 from symasym.models.limits import substitute
 from symasym.models.model import Model
 
-_TAKEN_POSITIVE = (sympy.exp, sympy.besseli, sympy.besselk)
+_TAKEN_POSITIVE = (sympy.exp, sympy.besseli, sympy.besselk, hyp2f1)
 _POSITIVE_LAST_ARGUMENT = (sympy.log, sympy.loggamma, sympy.besselk, sympy.bessely, log_besselk)
 
 

@@ -126,6 +126,7 @@ def _solve(equation: ScoreEquation) -> tuple[Expr | None, Witness, Ball]:
     ]
     candidates = [equation.given, *found, *extremes]
     maxima: list[tuple[Witness, Ball]] = []
+    is_stuck = False
     others: list[tuple[Witness, Ball, float]] = []
     for witness in equation.witnesses():
         for value in equation.solutions(witness)[:1]:
@@ -133,8 +134,12 @@ def _solve(equation: ScoreEquation) -> tuple[Expr | None, Witness, Ball]:
             if shape is not None and shape[1] > 0:
                 others.append((witness, value, to_float(shape[1])))
                 continue
+            if equation.is_stuck(witness, value):
+                is_stuck = True
+                continue
             if not maxima:
-                guesses = [recognise(value), Rational(to_float(value)).limit_denominator(1000)]
+                guesses = [Rational(to_float(value)).limit_denominator(1000)]
+                guesses += [] if equation.free else [recognise(value)]
                 candidates[:0] = guesses = [guess for guess in guesses if len(str(guess)) < 20]
             # Any y at which θ is the estimate will do, so a form that held once need only solve the equation.
             near = None if maxima and equation.unknown == equation.y else value
@@ -142,6 +147,8 @@ def _solve(equation: ScoreEquation) -> tuple[Expr | None, Witness, Ball]:
             candidates = [one for one in candidates if _is_solution(equation, one, witness, near)]
         if len(maxima) == _CONFIRMATIONS or (maxima and not candidates):
             break
+    if is_stuck and not maxima:
+        raise ModelError(f"a11 = 0: the estimate of {equation.theta} does not move with {equation.y}")
     if not maxima:
         raise ModelError(_why_no_maximum(equation, others))
     if equation.free and len(maxima) < 3:  # a number was read off the first witness, and proves nothing there

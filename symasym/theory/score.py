@@ -7,7 +7,7 @@ from random import Random
 from flint import arb
 from sympy import Add, Dummy, Expr, Rational, Symbol
 
-from symasym.algebra.balls import Balls, Values, evaluator, to_ball, to_float
+from symasym.algebra.balls import Balls, Values, ball, evaluator, to_ball, to_float
 from symasym.algebra.definitions import node_count
 from symasym.algebra.domain import NotSmooth
 from symasym.algebra.exact import ExactField
@@ -152,6 +152,14 @@ class ScoreEquation:
         if not height.is_finite():  # the series rounds differences that the plain value keeps
             height = Balls(known).constant(self.log_density)
         return height, 2 * half_curvature
+
+    def is_stuck(self, witness: Witness, solution: Ball) -> bool:
+        """Whether a solution for θ stays where it is as y moves, as 0 does for small y in the Rice model."""
+        if self.unknown != self.theta or self.y not in witness:
+            return False
+        moved = {symbol: to_ball(value) for symbol, value in witness.items()} | {self.theta: solution}
+        moved[self.y] *= 1.001
+        return 0 in ball(self.expression, moved)
 
     def solutions(self, witness: Witness) -> list[Ball]:
         """The stationary points in range, the best first.

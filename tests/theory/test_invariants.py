@@ -83,6 +83,7 @@ def test_closed_forms_are_short():
     assert shape.invariants["gamma"] == 0
     assert derive(TILTED, at={"y": 0}).invariants["gamma"] == Rational(1, 4)
     assert len(str(derive("rice").invariants)) < 600
+    assert len(str(derive("log(y) - (y^2 + theta^2)/2 + log(besseli(0, y*theta))").invariants)) < 900
 
 
 def test_the_generic_invariants_at_degree_4():
