@@ -45,8 +45,7 @@ class Kernel:
         results = (found,) if self._size == 1 else found
         if not self._broadcast:
             return results
-        shapes = {array.shape for array in arrays} - {()}
-        shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
+        shape = np.broadcast(*{array.shape: array for array in arrays}.values()).shape
         return tuple(
             [value if getattr(value, "shape", None) == shape else np.full(shape, value) for value in results]
         )
