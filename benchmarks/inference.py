@@ -18,9 +18,7 @@ import pandas
 
 import symasym
 
-HOUSES = (
-    Path(os.environ.get("SYMASYM_DATA", Path(__file__).resolve().parents[2] / "shared/data")) / "houses.csv"
-)
+HOUSES = Path(os.environ.get("SYMASYM_DATA", "")) / "houses.csv"
 
 
 def simulated(rows: int, coefficients: int, family: str = "t(df=5)") -> pandas.DataFrame:

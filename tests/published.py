@@ -7,7 +7,7 @@ import pytest
 
 
 def published_data(name):
-    path = Path(os.environ.get("SYMASYM_DATA", Path(__file__).parents[2] / "shared/data")) / name
+    path = Path(os.environ.get("SYMASYM_DATA", "")) / name
     if not path.exists():
         pytest.skip(f"{name} is not in the folder named by SYMASYM_DATA")
     return path

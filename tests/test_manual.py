@@ -14,10 +14,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
-def needs_a_missing_tool(example):
-    return (".pdf" in example and not shutil.which("pdflatex")) or (
-        re.search(r'target[ =]"?c\b', example) and not shutil.which("cc")
-    )
+def needs_absent_tex(example):
+    return ".pdf" in example and not shutil.which("pdflatex")
 
 
 @pytest.mark.parametrize(
@@ -29,10 +27,10 @@ def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     namespace = {}
     for language, block in BLOCK.findall(page.read_text("utf-8")):
-        if language == "python" and not needs_a_missing_tool(block):
+        if language == "python" and not needs_absent_tex(block):
             exec(compile(block, page.name, "exec"), namespace)
         for command in re.findall(r"^\$ symasym (.*)", block.replace("\\\n", ""), re.MULTILINE):
-            assert needs_a_missing_tool(command) or main(shlex.split(command, comments=True)) == 0, command
+            assert needs_absent_tex(command) or main(shlex.split(command, comments=True)) == 0, command
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
