@@ -124,7 +124,9 @@ def with_maxima(program, log_density):
 
 
 def print_row(name, ours, *peers):
-    cells = (f"over {PEER_LIMIT} s" if peer is None else f"{peer:.2f} s, {peer / ours:.1f}×" for peer in peers)
+    cells = (
+        f"over {PEER_LIMIT} s" if peer is None else f"{peer:.2f} s, {peer / ours:.1f}×" for peer in peers
+    )
     print(f"| {name} | {ours:.3f} s | {' | '.join(cells)} |", flush=True)
 
 
@@ -138,7 +140,9 @@ def main():
         times = [best_of_three(log_density, {"degree": DEGREE})[0]]
         times += [with_maxima(program, log_density) for program in (MAXIMA_DIRECT, MAXIMA_RECURRENCE)]
         times += (in_new_process(with_sympy, log_density, DEGREE, limit=PEER_LIMIT + 1) or [None])[:1]
-        totals = [total + (PEER_LIMIT if one is None else one) for total, one in zip(totals, times, strict=True)]
+        totals = [
+            total + (PEER_LIMIT if one is None else one) for total, one in zip(totals, times, strict=True)
+        ]
         print_row(name, *times)
     print_row(f"total, with {PEER_LIMIT} s for no answer", *totals)
 
