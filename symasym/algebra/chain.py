@@ -5,10 +5,11 @@ from functools import cached_property
 from typing import Any
 
 from flint import fmpq
-from sympy import Add, Expr, Mul, Rational
+from sympy import Add, Expr, Mul
 
 from symasym.algebra.exact import ExactField
 from symasym.algebra.fractions import TOO_LONG
+from symasym.algebra.polynomials import to_rational
 
 _MOST_PAIRS = 6
 """A product with more pairs of terms than this has its factors named first."""
@@ -95,7 +96,7 @@ class Sum:
         parts = self.chain.parts
         return Add(
             *(
-                Mul(Rational(int(c.p), int(c.q)), *(parts[k].symbol ** e for k, e in product))
+                Mul(to_rational(c), *(parts[k].symbol ** e for k, e in product))
                 for product, c in self.terms.items()
             )
         )

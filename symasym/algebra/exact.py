@@ -6,14 +6,14 @@ from typing import Any
 
 import sympy
 from flint import arb, fmpq
-from sympy import Add, Expr, Mul, Rational, S, Symbol
+from sympy import Add, Expr, Mul, S, Symbol
 
 from symasym.algebra.balls import precision, settle
 from symasym.algebra.definitions import Definitions, is_long
 from symasym.algebra.domain import combine
 from symasym.algebra.fractions import TOO_LONG, Factors, Fraction, Fractions
 from symasym.algebra.function_values import FunctionValues
-from symasym.algebra.polynomials import Polynomial, coefficients, terms, written_out
+from symasym.algebra.polynomials import Polynomial, coefficients, terms, to_rational, written_out
 from symasym.algebra.root import root
 from symasym.algebra.zeros import Ball
 from symasym.errors import ModelError
@@ -191,7 +191,7 @@ class ExactField(Fractions):
         """The SymPy expression, factored where that is shorter."""
         top = value.reduced().top
         if top.is_constant() and not value.bottom:
-            return _rational(value.rational())
+            return to_rational(value.rational())
         if len(top) <= _LONGEST_FACTORED:
             content, factors = value.factored()
         if len(top) > _LONGEST_FACTORED or sum(
@@ -213,7 +213,7 @@ class ExactField(Fractions):
                 if parts.get(side * sign.args[0], 0) % 2:
                     parts[sympy.Abs(sign.args[0], evaluate=False)] = parts.pop(side * sign.args[0])
                     content, parts[sign] = content * side, 0
-        return Mul(_rational(content), *(part**exponent for part, exponent in parts.items()))
+        return Mul(to_rational(content), *(part**exponent for part, exponent in parts.items()))
 
     def _is_mixed(self, key: str) -> bool:
         return key not in self._signs and len({c > 0 for c in self.factor(key).coeffs()}) > 1
@@ -241,7 +241,7 @@ class ExactField(Fractions):
         if not any(expr.is_Pow or expr.is_Mul or isinstance(expr, sympy.exp) for expr in generators.values()):
             return written_out(polynomial, generators)
         products = (
-            Mul(_rational(c), *(generators[name] ** e for name, e in monomial))
+            Mul(to_rational(c), *(generators[name] ** e for name, e in monomial))
             for c, monomial in terms(polynomial)
         )
         return Add(*products)
@@ -259,10 +259,6 @@ class ExactField(Fractions):
             self.assume_positive(self.constant(high) - value)
         if low.is_positive or high.is_negative:
             self.assume_positive(value if low.is_positive else -value)
-
-
-def _rational(number: Any) -> Rational:
-    return Rational(int(number.p), int(number.q))
 
 
 def _primitive(polynomial: Polynomial) -> tuple[Any, Polynomial]:

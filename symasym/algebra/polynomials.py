@@ -30,6 +30,11 @@ class Ring:
         return written_out(polynomial, self.generators)
 
 
+def to_rational(number: Any) -> Rational:
+    """A `flint.fmpq` as a SymPy number."""
+    return Rational(int(number.p), int(number.q))
+
+
 def written_out(polynomial: Polynomial, generators: Mapping[str, Expr]) -> Expr:
     """The expanded SymPy expression, in generators whose powers SymPy would not merge with each other.
 
@@ -45,7 +50,7 @@ def written_out(polynomial: Polynomial, generators: Mapping[str, Expr]) -> Expr:
     constant, single = [], []
     products: list[tuple[tuple[Any, ...], Expr]] = []
     for coefficient, monomial in listed:
-        number = Rational(int(coefficient.p), int(coefficient.q))
+        number = to_rational(coefficient)
         ranks = sorted(rank[factor] for factor in monomial)
         args = [powers[factors[place]] for place in ranks]
         if not args:

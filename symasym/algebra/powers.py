@@ -8,7 +8,7 @@ from sympy import Expr, Pow, Rational
 
 from symasym.algebra.domain import LARGEST_EXPANDED_POWER, NotSmooth
 from symasym.algebra.fractions import Fraction
-from symasym.algebra.polynomials import terms
+from symasym.algebra.polynomials import terms, to_rational
 
 if TYPE_CHECKING:
     from symasym.algebra.exact import ExactField
@@ -140,7 +140,7 @@ class Powers:
         if not base.reduced() and exponent > 0:
             return base
         if abs(exponent) > LARGEST_EXPANDED_POWER or exponent.q > 12:
-            shown = Pow(base.expression(), Rational(int(exponent.p), int(exponent.q)), evaluate=False)
+            shown = Pow(base.expression(), to_rational(exponent), evaluate=False)
             return (
                 base
                 if base.rational() == 1
