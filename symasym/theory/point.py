@@ -14,7 +14,6 @@ from sympy import Abs, Add, Expr, Mul, Pow, Rational, S, Symbol
 from symasym.algebra.balls import Values, evaluator, precision, settle, to_ball, to_float
 from symasym.algebra.definitions import Definitions, node_count
 from symasym.algebra.domain import NotSmooth
-from symasym.algebra.equations import Solutions, solve
 from symasym.algebra.exact import ExactField
 from symasym.algebra.root import root
 from symasym.algebra.zeros import Ball
@@ -76,7 +75,7 @@ def closed_form_mle(model: Model) -> Expr | None:
 
 def only_solution(equation: ScoreEquation) -> tuple[Expr, Witness] | None:
     """The closed form where the score has one zero and it is a maximum. This needs no search."""
-    found = _candidates(equation)
+    found = equation.closed_forms
     if found.complete and len(found.candidates) == 1:
         witness = _witness_for(equation, found.candidates[0])
         return None if witness is None else (_tidy(found.candidates[0], equation), witness)
@@ -85,14 +84,6 @@ def only_solution(equation: ScoreEquation) -> tuple[Expr, Witness] | None:
 
 def symbol_at_point(symbol: Symbol) -> str:
     return symbol.name + ("_0" if symbol.name[-1].isdigit() else "0")
-
-
-def _candidates(equation: ScoreEquation) -> Solutions:
-    if equation.exact is None:
-        return Solutions(complete=False)
-    if not equation.exact.reduced():
-        raise ModelError(f"the log-density does not change with {equation.theta} at this point")
-    return solve(equation.exact, equation.unknown)
 
 
 def _tidy(solution: Expr, equation: ScoreEquation) -> Expr:
@@ -117,7 +108,7 @@ def _solve(equation: ScoreEquation) -> tuple[Expr | None, Witness, Ball]:
     """The closed form if there is one, a witness, and the solution's value there."""
     if only := only_solution(equation):
         return *only, Values(only[1]).ball(only[0])
-    found = _candidates(equation).candidates
+    found = equation.closed_forms.candidates
     # Of two roots the estimate is often always the larger, as |y| is of y and −y.
     extremes = [
         (a + b + side * Abs(a - b, evaluate=False)) / 2

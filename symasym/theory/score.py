@@ -10,6 +10,7 @@ from sympy import Add, Dummy, Expr, Rational, Symbol
 from symasym.algebra.balls import Balls, Values, ball, evaluator, to_ball, to_float
 from symasym.algebra.definitions import node_count
 from symasym.algebra.domain import NotSmooth
+from symasym.algebra.equations import Solutions, solve
 from symasym.algebra.exact import ExactField
 from symasym.algebra.fractions import Fraction
 from symasym.algebra.logarithms import join_vanishing_logarithms, name_logarithms
@@ -90,6 +91,15 @@ class ScoreEquation:
         return substitute(
             score, {dummy: symbol for symbol, dummy in real.items()} | {real[self.known]: self.given}
         )
+
+    @cached_property
+    def closed_forms(self) -> Solutions:
+        """The solutions that can be written down. Not each is in range, or a maximum."""
+        if self.exact is None:
+            return Solutions(complete=False)
+        if not self.exact.reduced():
+            raise ModelError(f"the log-density does not change with {self.theta} at this point")
+        return solve(self.exact, self.unknown)
 
     def witnesses(self) -> Iterator[Witness]:
         """Values of the free symbols in their ranges: first small and positive, then of any sign and size."""
