@@ -59,6 +59,7 @@ class Printer:
 
     def __init__(self, prefix: str = "_", reserved: Iterable[str] = ()) -> None:
         self.prefix = prefix
+        self._is_vector = False
         self.names: dict[Routine, str] = {}
         self._routine_names = set(reserved)
         self._text: dict[Node, Text] = {}
@@ -72,7 +73,11 @@ class Printer:
 
     def point(self, routine: Routine) -> list[Printed]:
         """The same for the body of a vectorised loop."""
-        return self.print([routine])
+        callees = self.print(with_callees([routine])[:-1])
+        self._is_vector = True
+        printed = self.routine(routine)
+        self._is_vector = False
+        return [*callees, printed]
 
     def routine(self, routine: Routine) -> Printed:
         self.names[routine] = unused_name(self.prefix + routine.name, self._routine_names)

@@ -8,7 +8,7 @@ from typing import ClassVar
 from symasym.codegen.graph import Node, Routine, in_order
 from symasym.codegen.naming import in_ascii
 from symasym.codegen.primitives import PRIMITIVES
-from symasym.codegen.printer import ATOM, LOGIC, Printed, Printer, Text, with_callees
+from symasym.codegen.printer import ATOM, LOGIC, Printed, Printer, Text
 
 _KEYWORDS = """
     alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept const
@@ -41,14 +41,6 @@ class CPrinter(Printer):
     def __init__(self, stem: str) -> None:
         super().__init__(prefix="rt_" if stem != "rt" else "rt__")
         self.stem = stem
-        self._is_vector = False
-
-    def point(self, routine: Routine) -> list[Printed]:
-        callees = self.print(with_callees([routine])[:-1])
-        self._is_vector = True
-        printed = self.routine(routine)
-        self._is_vector = False
-        return [*callees, printed]
 
     def expression(self, node: Node) -> Text:
         if self._is_vector and node.op == "select":

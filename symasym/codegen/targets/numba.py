@@ -7,9 +7,8 @@ from typing import Any, ClassVar
 
 import mpmath
 
-from symasym.codegen.graph import Routine
 from symasym.codegen.primitives import PRIMITIVES
-from symasym.codegen.printer import Printed, Printer, with_callees
+from symasym.codegen.printer import Printer
 
 _VECTORISED = ("exp", "expm1", "log", "log1p", "ndtr")
 """Numba has no vector library, so the template has forms of these with no call and no branch."""
@@ -19,14 +18,6 @@ _TAIL_TERMS, _TAIL_CENTRE = 22, 5
 class NumbaPrinter(Printer):
     target = "numba"
     words: ClassVar[dict[str, str]] = {"and": "{0} & {1}", "or": "{0} | {1}", "not": "not {0}"}
-    _is_vector = False
-
-    def point(self, routine: Routine) -> list[Printed]:
-        callees = self.print(with_callees([routine])[:-1])
-        self._is_vector = True
-        printed = self.routine(routine)
-        self._is_vector = False
-        return [*callees, printed]
 
     def spelling(self, name: str) -> str:
         if self._is_vector and name in _VECTORISED:
