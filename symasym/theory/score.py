@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from random import Random
 
 from flint import arb
 from sympy import Add, Dummy, Expr, Rational, Symbol
@@ -17,17 +16,12 @@ from symasym.algebra.logarithms import join_vanishing_logarithms, name_logarithm
 from symasym.algebra.taylor import derivative_table, taylor
 from symasym.algebra.zeros import Ball, crossings, grid, is_pole, refine
 from symasym.errors import ModelError
-from symasym.models.domain import point_inside, real_range
+from symasym.models.domain import real_range
 from symasym.models.inputs import Bounds
 from symasym.models.limits import substitute
-from symasym.models.model import ORDER, Model
+from symasym.models.model import Model
 from symasym.models.printer import write_expression
-
-Witness = dict[Symbol, Expr]
-"""Typical values for the symbols that are free."""
-
-_TRIALS = 48
-_SIZES = [Rational(p, 101) for p in (137, 61, 283, 37, 523, 173, 13, 947, 83)]
+from symasym.theory.trials import Witness, range_of, trial_values
 
 
 class ScoreEquation:
@@ -44,13 +38,9 @@ class ScoreEquation:
             *(value.free_symbols for value in model.at.values())
         )
         self.free = sorted(named - {self.y, self.theta}, key=str) + ([self.y] if self.given == self.y else [])
-        self._ranges: dict[Symbol, Bounds] = {}
 
     def range_of(self, symbol: Symbol) -> Bounds:
-        if symbol not in self._ranges:
-            low, high = real_range(self.model, symbol)
-            self._ranges[symbol] = (max(low, Rational(0)) if symbol == ORDER else low), high
-        return self._ranges[symbol]
+        return range_of(self.model, symbol)
 
     def tell_ranges(self, field: ExactField, values: Mapping[Symbol, Expr]) -> None:
         """Let a field know the ranges of the names. `values` gives what some of them stand for."""
@@ -102,38 +92,7 @@ class ScoreEquation:
         return solve(self.exact, self.unknown)
 
     def witnesses(self) -> Iterator[Witness]:
-        """Values of the free symbols in their ranges: first small and positive, then of any sign and size."""
-        random, is_found = Random(0), False
-        numbers = self.log_density.atoms(Rational) | {
-            value for value in self.model.at.values() if value.is_Rational
-        }
-        scales = sorted({Rational(1, 30), Rational(30), *(abs(number) for number in numbers if number)})
-        for trial in range(_TRIALS if self.free else 1):
-            witness: Witness = {}
-            for place, symbol in enumerate(self.free):
-                low, high = self.range_of(symbol)
-                if any(end.free_symbols for end in self.model.bounds(symbol)):
-                    try:
-                        low, high = real_range(self.model, symbol, witness)
-                    except ModelError:
-                        break
-                size = random.choice(_SIZES) + Rational(place, 977) if trial else _SIZES[place % len(_SIZES)]
-                size *= (
-                    9
-                    if symbol == ORDER
-                    else random.choice(scales)
-                    if trial > 7 and random.random() < 0.6
-                    else 1
-                )
-                is_negative = trial % 2 if symbol == self.y else trial > 1 and random.random() < 0.5
-                witness[symbol] = point_inside(low, high, size) * (-1 if is_negative and low == -high else 1)
-            else:
-                is_found = True
-                yield witness
-        if not is_found:
-            raise ModelError(
-                f"the range of {self.y} is empty for all the values of the constants that were tried"
-            )
+        return trial_values(self.model, self.free)
 
     def bounds(self, witness: Witness) -> tuple[float, float]:
         given = substitute(self.given, witness)
