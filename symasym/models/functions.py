@@ -40,19 +40,30 @@ def _power(base: Expr, exponent: Expr) -> Expr:
     return build(Pow, [base, exponent])
 
 
+def _ratio(above: Expr, below: Expr) -> Expr:
+    return build(Mul, [above, _power(below, S.NegativeOne)])
+
+
+def _sum(*terms: Expr) -> Expr:
+    return build(Add, terms)
+
+
+def _difference(first: Expr, *others: Expr) -> Expr:
+    return _sum(first, *(build(Mul, [S.NegativeOne, other]) for other in others))
+
+
 def _log(z: Expr, base: Expr | None = None) -> Expr:
     value = build(sympy.log, [z])
-    return value if base is None else build(Mul, [value, _power(_log(base), S.NegativeOne)])
+    return value if base is None else _ratio(value, _log(base))
 
 
 def _log_beta(a: Expr, b: Expr) -> Expr:
-    first, second, both = (build(sympy.loggamma, [z]) for z in (a, b, a + b))
-    return build(Add, [first, second, -both])
+    first, second, both = (build(sympy.loggamma, [z]) for z in (a, b, _sum(a, b)))
+    return _difference(_sum(first, second), both)
 
 
 def _log_binomial(n: Expr, k: Expr) -> Expr:
-    top, left, right = (build(sympy.loggamma, [z + 1]) for z in (n, k, n - k))
-    return build(Add, [top, -left, -right])
+    return _difference(*(build(sympy.loggamma, [_sum(z, S.One)]) for z in (n, k, _difference(n, k))))
 
 
 def _root(*args: Expr) -> Expr:
@@ -109,9 +120,9 @@ FUNCTIONS: dict[str, Signature] = {
     "log": Signature(_log, (1, 2)),
     "log2": Signature(lambda z: _log(z, S(2)), (1,)),
     "log10": Signature(lambda z: _log(z, S(10)), (1,)),
-    "log1p": Signature(lambda z: _log(1 + z), (1,)),
-    "expm1": Signature(lambda z: build(sympy.exp, [z]) - 1, (1,)),
-    "logit": Signature(lambda p: _log(p * _power(1 - p, S.NegativeOne)), (1,)),
+    "log1p": Signature(lambda z: _log(_sum(S.One, z)), (1,)),
+    "expm1": Signature(lambda z: _difference(build(sympy.exp, [z]), S.One), (1,)),
+    "logit": Signature(lambda p: _log(_ratio(p, _difference(S.One, p))), (1,)),
     "sqrt": Signature(lambda z: _power(z, S.Half), (1,)),
     "cbrt": Signature(lambda z: _power(z, S.One / 3), (1,)),
     "pow": Signature(_power, (2,)),
@@ -127,11 +138,8 @@ FUNCTIONS: dict[str, Signature] = {
     "Ne": _of(sympy.Ne, 2),
     "Piecewise": Signature(_piecewise, range(1, 51), plain=False),
     "hyper": Signature(_hyper, (3,), plain=False),
-    # SymPy's derivatives produce these, so results can hold them.
     "meijerg": _of(sympy.meijerg, 3, plain=False),
-    "Derivative": _of(sympy.Derivative, *range(2, 6), plain=False),
-    "Subs": _of(sympy.Subs, 3, plain=False),
-    "Integral": _of(sympy.Integral, 2, plain=False),
+    "Integral": _of(sympy.Integral, 2, plain=False),  # in the formulas of a fit
 }
 _WITH_ORDERS = "besseli besselj besselk bessely lowergamma uppergamma betainc betainc_regularized expint zeta"
 FUNCTIONS |= {

@@ -1,10 +1,11 @@
 """One way in for every kind of model: text, a file, a family, SymPy, or a Model."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from sympy import Expr, Symbol
+from sympy import Expr, Pow, Symbol
 
 from symasym.errors import ModelError, UsageError
 from symasym.models.catalogue import family_call
@@ -58,10 +59,20 @@ def load_model(
     for key in tables["at"].keys() - {*known, ORDER}:
         if likely := closest(key.name, map(str, set(known) - tables["at"].keys())):
             raise ModelError(f"[at] names {key}, which is not in the model; did you mean {likely}?")
-    if not any(given.values()):
-        return bare
     keywords |= {what: tables[what] | given[what] for what in given}
-    return Model(**keywords)
+    model = Model(**keywords) if any(given.values()) else bare
+    if not estimate and not isinstance(source, Model):  # in a fit, e is a column or else an error
+        _remark_on_e(model)
+    return model
+
+
+def _remark_on_e(model: Model) -> None:
+    e = Symbol("e")
+    is_free = e in model.constants and e not in model.at and e not in model.range
+    if is_free and any(p.base == e and not p.exp.is_number for p in model.fixed_log_density.atoms(Pow)):
+        logging.getLogger("symasym").warning(
+            "Note: e is a free constant in this model. For the exponential function write exp(...)."
+        )
 
 
 def _keywords(source: Any, variable: Any) -> dict[str, Any]:

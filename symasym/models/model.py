@@ -21,8 +21,9 @@ from symasym.models.inputs import (
     with_log_gammas,
     written_out,
 )
-from symasym.models.limits import check_size, substitute
+from symasym.models.limits import build, check_size, substitute
 from symasym.models.printer import write_expression
+from symasym.models.stand_ins import rough_value
 from symasym.models.tokens import closest, suggestion
 
 ORDER = Symbol("n")
@@ -84,8 +85,13 @@ class Model:
             expr = with_log_gammas(read(log_density, "the log-density"))
         else:
             expr = with_log_gammas(logarithm_of(read(density, "the density")))
+        y, thetas = (
+            as_symbol("y" if variable is None else variable, "variable"),
+            _parameters(parameters, expr),
+        )
+        expr = _with_exact_equalities(expr, thetas if discrete else (y, *thetas))
         if discrete:
-            expr = _with_whole_orders(_with_exact_equalities(expr), as_symbol(variable or "y", "variable"))
+            expr = _with_whole_orders(expr, y)
         ranges = assumed_ranges(log_density, density)
         for key, pair in as_table(range, "range").items():
             low, high = as_bounds(pair, f"the range of {key}")
@@ -95,8 +101,8 @@ class Model:
         vars(self).update(
             name=write_expression(expr) if name is None else name,
             log_density=expr,
-            variable=as_symbol("y" if variable is None else variable, "variable"),
-            parameters=_parameters(parameters, expr),
+            variable=y,
+            parameters=thetas,
             pivot=None if pivot is None else read(pivot, "the pivot"),
             discrete=discrete,
             mean=None if mean is None else read(mean, "the mean"),
@@ -228,7 +234,7 @@ def _with_whole_orders(expr: Expr, count: Symbol) -> Expr:
 
 def _real(expr: Expr, what: str) -> Expr:
     check_size(expr, what)
-    if expr.has(S.ImaginaryUnit):
+    if expr.has(S.ImaginaryUnit) or any(rough_value(call.args[0]) < 0 for call in expr.atoms(sympy.log)):
         raise ModelError(f"{what} is not real: it takes a root or a logarithm of a negative number")
     if expr.has(sympy.Integral, sympy.Sum, sympy.Product, sympy.Derivative):
         raise ModelError(f"{what} must be in closed form, with no integral, sum or derivative left in it")
@@ -237,10 +243,32 @@ def _real(expr: Expr, what: str) -> Expr:
     return expr
 
 
-def _with_exact_equalities(expr: Expr) -> Expr:
-    """The arithmetics pass over y == 0 as a single point, but for a count that point has mass."""
+def _with_exact_equalities(expr: Expr, smooth_in: Sequence[Symbol]) -> Expr:
+    """Write a == b as |a − b| ≤ 0, since the arithmetics take an equality to be false.
+
+    That suits only a case that fills a gap in a smooth formula, such as θ == 0 beside θ/sin θ.
+    """
     tests = {sympy.Eq: sympy.Le, sympy.Ne: sympy.Gt}
-    return expr.xreplace({c: tests[c.func](abs(c.lhs - c.rhs), 0) for c in expr.atoms(*tests)})
+    exact = {
+        case: build(tests[case.func], [build(sympy.Abs, [case.lhs - case.rhs]), S.Zero])
+        for case in expr.atoms(*tests)
+        if not any(_fills_gap(case, name, expr) for name in smooth_in)
+    }
+    return substitute(expr, exact)
+
+
+def _fills_gap(case: Expr, name: Symbol, expr: Expr) -> bool:
+    """Whether, at the value that the case gives the name, the other cases have no value or the same one."""
+    offset, moving = (case.lhs - case.rhs).as_independent(name, as_Add=True)
+    slope, rest = moving.as_independent(name, as_Add=False)
+    if rest != name:
+        return False
+    point = {name: -offset / slope}
+    try:
+        otherwise = substitute(substitute(expr, {case: S(isinstance(case, sympy.Ne))}), point)
+    except ModelError:
+        return True
+    return otherwise == substitute(substitute(expr, {case: S(isinstance(case, sympy.Eq))}), point)
 
 
 def _frozen(table: Mapping[Symbol, Any]) -> Mapping[Symbol, Any]:

@@ -3,6 +3,7 @@
 From loosest to tightest: or, and, not, comparisons, + and -, * and /, a leading sign, ^, factorial.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -13,11 +14,12 @@ from sympy import Add, Basic, Expr, Mul, Pow, Rational, S, Symbol, Tuple
 
 from symasym.errors import ModelError
 from symasym.models.functions import CONSTANTS, FUNCTIONS
-from symasym.models.limits import MAX_CHARACTERS, MAX_DIGITS, MAX_NESTING, build
+from symasym.models.limits import MAX_CHARACTERS, MAX_DIGITS, MAX_MODEL_SIZE, MAX_NESTING, build, check_size
 from symasym.models.tokens import Token, closest, pointing, tokenise
 
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
 _COMPARISONS = {"<": sympy.Lt, "<=": sympy.Le, ">": sympy.Gt, ">=": sympy.Ge, "==": sympy.Eq, "!=": sympy.Ne}
+_RAISED_FUNCTION = re.compile(r"(\w+?)((?:\^|\*\*)\d+|[²³⁴])$")
 _OPERAND_STARTS = {"number", "fraction", "name", "quoted", "√", *_CLOSING}
 
 
@@ -140,7 +142,7 @@ class _Reader:
         if not self.take("^"):
             return base
         with self.nested():
-            exponent = Mul(*self.signs(), self.value(self.power))
+            exponent = self.made(first, build, Mul, [*self.signs(), self.value(self.power)])
         return self.made(first, build, Pow, [self.checked(base, first), exponent])
 
     def operand(self) -> Basic:
@@ -181,7 +183,10 @@ class _Reader:
             mend = f"; for a product write {name.text}*(...)" if len(args) == 1 else ""
             plural = "s" * (allowed != [1])
             raise self.error(name, f"{name.text} takes {wanted} argument{plural}, not {len(args)}{mend}")
-        return self.made(name, make, *(self.checked(arg, name) if plain else arg for arg in args))
+        call = self.made(name, make, *(self.checked(arg, name) if plain else arg for arg in args))
+        # A function such as logit repeats its argument, so nested calls grow faster than their text.
+        self.made(name, check_size, call, "written out, this", MAX_MODEL_SIZE + 2 * len(self.text))
+        return call
 
     def bracket(self, opening: Token) -> tuple[list[Basic], bool]:
         """The items up to the closing bracket, and whether they form a list."""
@@ -261,6 +266,10 @@ class _Reader:
         mend = f"{left}*{right}" + "..." * (self.next.kind in _CLOSING)
         if self.last.kind == "name" and self.last.text in FUNCTIONS:
             mend = f"{left}({right}) for the function, or {mend}"
+        elif raised := _RAISED_FUNCTION.search(self.text[max(0, self.last.end - 40) : self.last.end]):
+            name, power = raised.groups()
+            if name in FUNCTIONS:  # sin^2(y), or gamma^2(y), where gamma may be a constant
+                mend = f"{name}(...){power} for a power of the function, or {name}{power}*{right}..."
         return self.error(self.last, f"an operator is missing; write {mend}", self.next)
 
     def unexpected(self) -> ModelError:

@@ -7,7 +7,7 @@ import sympy
 import sympy.stats
 from sympy import Rational, Symbol, log, loggamma, oo, pi, symbols
 
-from symasym import Model, ModelError, UsageError
+from symasym import Model, ModelError, UsageError, derive
 from symasym.models.load import load_model
 
 y, theta, mu, n = symbols("y theta mu n")
@@ -153,3 +153,28 @@ def test_random_variables(variable, point, support, density):
     assert float(sympy.exp(model.log_density.subs({y: point, mu: Rational(1, 4)}))) == pytest.approx(
         float(density)
     )
+
+
+def test_a_case_on_a_constant_holds_in_exported_code():
+    model = "Piecewise((-(y - theta)^2/2, c == 0), (-log(1 + (y - theta)^2), True))"
+    assert derive(model).compile().cdf(1.0, 2.0, c=0.0) == pytest.approx(0.15865525393145707)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_passed_over"),
+    [
+        ("Piecewise((log(Phi(-theta)), y == 0), (-(y - theta)^2/2, True))", False),  # a point mass
+        ("Piecewise((theta*y + log(theta/sinh(theta)), theta != 0), (0, True))", True),
+        ("Piecewise((0, theta == 0), (theta*y - theta^2/2, True))", True),
+    ],
+)
+def test_an_equality_is_passed_over_only_where_it_fills_a_gap(text, is_passed_over):
+    assert load_model(text).log_density.has(sympy.Eq, sympy.Ne) == is_passed_over
+
+
+def test_a_power_of_a_free_e_is_remarked_on(caplog):
+    load_model("log(theta*e^(-theta*y))", at={"e": "exp(1)"})
+    load_model("-(y - theta*e^2)^2")
+    assert not caplog.text
+    assert load_model("log(theta*e^(-theta*y))").constants == (sympy.Symbol("e"),)
+    assert "write exp(...)" in caplog.text

@@ -1,11 +1,14 @@
 """The expression reader and the printer."""
 
+import cmath
+import contextlib
 import random
 
 import pytest
 import sympy
 from sympy import Piecewise, Rational, Symbol, exp, log, pi, sqrt, symbols
 
+from symasym.algebra.partials import partial_derivative
 from symasym.algebra.root import root
 from symasym.algebra.special import Phi, hyp2f1, log_besseli
 from symasym.errors import ModelError
@@ -63,6 +66,7 @@ def test_names_are_ordinary(name):
         ("y + lgo(y)", "did you mean log", "lgo"),
         ("Exp(y)", "did you mean exp", "Exp"),
         ("log y", "log(y)", "log y"),
+        ("1 - sin^2(y)", "sin(...)^2", "2("),
         ("(y - 1))", "closes nothing", ")"),
         ("(y - 1]", "closed by ')'", "]"),
         ("(y - 1)(y + 1)", ")*(", ")("),
@@ -113,6 +117,8 @@ def test_python_is_never_run(tmp_path):
         "y*expint(1e14, 2)",
         "2*d_besselk(1000, 0, 1, 1)",
         "rf(y, 1e14)",
+        "sqrt(17)^1e12*y",
+        "logit(" * 40 + "y" + ")" * 40,
         "lowergamma(1e14, 1e14)",
         "9" * 5000,
         "(" * 5000 + "y" + ")" * 5000,
@@ -130,6 +136,67 @@ def test_limits_are_named(text):
 @pytest.mark.parametrize("text", ["loggamma(10^9)", "polygamma(0, 10^9)", "lowergamma(10^6, y)"])
 def test_large_arguments_stay_as_written(text):
     assert read_expression(text).func.__name__ == text.partition("(")[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Heaviside(y^1e14)",
+        "Heaviside((17/y)^(y + 1e14))",
+        "re(1 - a^1e14)",
+        "re(lowergamma(19, a))",
+        "abs(lowergamma(19, lchoose(asin(1), 19)))",
+        "min(y, (polygamma(pi, 1e3) + beta(a, 0.3))^1e3)",
+        "jacobi(19, 17, y, 1)",
+        "(besselk(1e3, a)^inf)^acot(a)",
+        "floor(airyai(asin(1e14))^(2000 - abs(y)))",
+        "polygamma(exp(d_polygamma(17, 0, 1e-9, 1)), y)",
+        "sin(lowergamma(17, marcumq(inf, 0.5, 1e3)) - y)",
+        "Piecewise((y, Piecewise((a, binomial(y, pi) == 1), (y, True)) >= a), (1, True))",
+        "12^(1/997)*12^(1/991)*12^(1/983)",
+        "log(" + "tanh(" * 12 + "y" + ")" * 13,
+    ],
+)
+def test_sympy_is_asked_nothing_about_the_inside_of_an_argument(text, monkeypatch):
+    """Each of these made SymPy multiply out or evaluate an argument, for seconds or for ever."""
+
+    def only_if_small(method):
+        def checked(expr, *args, **options):
+            size = len(list(sympy.preorder_traversal(expr)))
+            assert size == 1 or (size <= 5 and not expr.has(sympy.S(10**14)))
+            return method(expr, *args, **options)
+
+        return checked
+
+    for kind in (sympy.Add, sympy.Mul, sympy.Pow):
+        monkeypatch.setattr(kind, "as_real_imag", only_if_small(kind.as_real_imag))
+    monkeypatch.setattr(sympy.Expr, "evalf", only_if_small(sympy.Expr.evalf))
+    assert isinstance(read_expression(text), sympy.Expr)
+
+
+def test_hiding_parts_from_sympy_changes_no_value():
+    rng = random.Random(3)
+    names = {name: getattr(cmath, name) for name in ("exp", "log", "sqrt", "cos", "sin", "atan", "cosh")}
+
+    def text(depth):
+        if depth == 0 or rng.random() < 0.15:
+            return rng.choice(["y", "a", "1", "2", "0.5", "pi"])
+        if rng.random() < 0.35:
+            name = rng.choice([*names, "abs"])
+            return (
+                f"{name}(abs({text(depth - 1)}))" if name in ("log", "sqrt") else f"{name}({text(depth - 1)})"
+            )
+        return f"({rng.choice(['', '-'])}{text(depth - 1)} {rng.choice('+-*/')} {text(depth - 1)})"
+
+    compared = 0
+    for typed in (text(4) + rng.choice(["", "**2", "**-3"]) for _ in range(300)):
+        with contextlib.suppress(ArithmeticError, ValueError):
+            expected = eval(typed, {**names, "y": 0.37, "a": -1.29, "pi": cmath.pi})
+            if 1e-6 < abs(expected) < 1e6:
+                found = read_expression(typed).xreplace({y: Rational(37, 100), a: Rational(-129, 100)})
+                assert complex(found) == pytest.approx(expected, rel=1e-7), typed
+                compared += 1
+    assert compared > 200
 
 
 def test_a_step_function_of_a_number_is_a_number():
@@ -154,7 +221,7 @@ def test_substitution_keeps_the_limits():
         root(sympy.polygamma(0, a) - log(y), a, 0, sympy.oo),
         sympy.sign(a) * abs(y) * log_besseli(0, y) / sqrt(y) ** 3,
         Piecewise((y, sympy.Eq(y, 0) | (a > 1)), (-sympy.oo, True)),
-        sympy.besseli(a, y).diff(a),
+        partial_derivative(sympy.besseli(a, y), 0),
         sympy.lowergamma(a, y).diff(a),
         sympy.Heaviside(y).diff(y, 2),
     ],
