@@ -16,12 +16,12 @@ from symasym.inference.analysis import METHODS, Analysis, Test
 from symasym.inference.binding import bind_formula, bind_model
 from symasym.inference.estimates import Estimate
 from symasym.inference.fitted import Fitted, quietly
-from symasym.inference.formulas import Formulas, tangent_formulas
 from symasym.inference.interest import names_in
 from symasym.inference.intervals import Interval, Pair, confidence_set
 from symasym.inference.location import location, location_series
 from symasym.inference.priors import prior_density
 from symasym.inference.summary import Summary, summarise
+from symasym.inference.tangent_formulas import Formulas, tangent_formulas
 from symasym.models.catalogue import regression_model
 from symasym.models.files import is_path
 from symasym.models.load import load_model
@@ -39,6 +39,7 @@ def infer(
     at: Mapping[Any, Any] | None = None,
     range: Mapping[Any, Any] | None = None,
     start: Mapping[Any, Any] | None = None,
+    discrete: bool = False,
     drop_missing: bool = False,
 ) -> "Fit":
     """Fit a model, or a formula with a family, to a CSV file, a data frame or a dict of arrays.
@@ -54,6 +55,8 @@ def infer(
         if variable or parameters:
             raise UsageError("a formula names its own variable and parameters; fix a family's as in t(df=5)")
         row = _family_row(family) if not at and not is_path(family) else regression_model(family, at)
+        if discrete and not row.discrete:
+            raise UsageError(f"--discrete goes with a typed density, and {row.name} is continuous")
         if at:
             _refuse_unused(at, family, interest)
         problem = bind_formula(model, row, data, options, drop_missing)
@@ -61,9 +64,8 @@ def infer(
         raise UsageError("--family goes with a formula, such as y ~ x; this model is not one")
     else:
         other_names = names_in(interest) if at else ()
-        problem = bind_model(
-            load_model(model, **options, other_names=other_names, estimate=True), data, drop_missing
-        )
+        loaded = load_model(model, **options, other_names=other_names, estimate=True)
+        problem = bind_model(loaded.replace(discrete=True) if discrete else loaded, data, drop_missing)
     fitted = Fitted(problem)
     for warning in fitted.warnings:
         warnings.warn(warning, FitWarning, stacklevel=2)

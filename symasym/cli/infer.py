@@ -26,6 +26,7 @@ def run(args: Namespace) -> None:
             args.data,
             family=args.family,
             interest=args.interest,
+            discrete=args.discrete,
             drop_missing=args.drop_missing,
             **model_options(args),
         )

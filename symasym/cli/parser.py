@@ -136,6 +136,7 @@ def _infer_options(parser: Any) -> Any:
         "--plot", type=text, metavar="FILE", help="plot the likelihoods and significance functions"
     )
     parser.add_argument("--report", type=text, metavar="FILE", help="write the analysis as .tex or .pdf")
+    parser.add_argument("--discrete", action="store_true", help="the typed density is that of a count")
     parser.add_argument("--drop-missing", action="store_true", help="leave out rows with missing values")
     parser.add_argument(
         "--formulas", action="store_true", help="show V, phi, q and the ancillary as formulas"

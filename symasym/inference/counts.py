@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from symasym.errors import DataError
-from symasym.inference.quadrature import not_normalised
+from symasym.inference.integrated import not_normalised
 from symasym.inference.slots import RowModel
 
 NEGLIGIBLE = 28
@@ -48,7 +48,7 @@ def _weights(
     probabilities = np.where(used, np.exp(value - np.where(used, value, -np.inf).max(axis=0)) * widths, 0)
     weights = np.where(used, scores, 0) * probabilities / probabilities.sum(axis=0)
     if not (np.abs(weights.sum(axis=1)) <= 1e-5 * np.abs(weights).sum(axis=1) + 1e-10).all():
-        raise not_normalised(row)
+        raise not_normalised(row, table[0])
     return np.where(used, nodes, table[0]), weights
 
 

@@ -8,10 +8,10 @@ import numpy as np
 from sympy import Add
 
 from symasym.inference.coordinates import ROWS_AT_ONCE, Coordinates
+from symasym.inference.interpolation import Function
 from symasym.inference.newton import Surface
 from symasym.inference.problem import Problem
 from symasym.inference.progress import count_pass
-from symasym.inference.removable import Function
 
 CELLS_AT_ONCE = 2**21
 """Batches are split so that no temporary array is much larger than this."""

@@ -30,8 +30,11 @@ def find_maximum(likelihood: Likelihood) -> Maximum:
     found.climb(start[None])
     row = likelihood.row
     is_nonlinear = len(row.slots) > 2 or (len(row.slots) == 2 and row.covariates and not row.discrete)
+    count = 24 if likelihood.count * likelihood.size < SEARCH_CELLS else 2
     if not found.modes or (is_nonlinear and not search.given.all()):
-        found.climb(search.others(24 if likelihood.count * likelihood.size < SEARCH_CELLS else 2))
+        found.climb(search.others(count))
+    if not found.modes:
+        found.climb(search.positive(count // 2))
     if not found.modes:
         raise no_maximum(likelihood, found.best_failure(), start)
     # With one slot, and each row concave in it, no other mode exists.

@@ -2,20 +2,26 @@
 
 With F the distribution function, v = −F_a/f solves ℓ_a + v ℓ_y + v_y = 0. Each part of the log-density that
 holds y is tried as a pivot against that equation, which finds location, scale and transformation structure.
+A censored row adds the logarithm of a tail probability, which the same pivot holds fixed: ℓ_a + v ℓ_y = 0.
 """
 
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 
 import sympy
-from sympy import Add, Expr, Float, Mul, S, Symbol
+from sympy import Add, Expr, Float, Mul, Piecewise, S, Symbol
+from sympy.logic.boolalg import Boolean
 
+from symasym.algebra.partials import Partial
 from symasym.errors import ModelError
 from symasym.inference.slots import RowModel, derivative
 
 DIGITS = 40
+MOST_SWITCHES = 4
+"""The cases to examine double with each indicator column, or each Piecewise on the columns."""
 
 
 @dataclass(frozen=True)
@@ -29,18 +35,26 @@ class Direction:
 @lru_cache(maxsize=128)
 def closed_directions(row: RowModel) -> tuple[Direction | None, ...]:
     """For each slot; None where quadrature or summation is needed."""
-    if row.discrete:
-        scores = row.derivatives(row.log_density, 1)[1:]
-        bends = [derivative(derivative(score, row.variable), row.variable) for score in scores]
-        is_in_pieces = any(piece.has(row.variable) for piece in row.log_density.atoms(sympy.Piecewise))
-        if (
-            row.mean is None
-            or is_in_pieces
-            or not all(vanishes(Add.make_args(bend), row.variable) for bend in bends)
-        ):
-            return (None,) * len(row.slots)
-        return tuple(Direction(derivative(row.mean, slot), row.variable - row.mean) for slot in row.slots)
-    return tuple(_direction(row, slot) for slot in row.slots)
+    if sum(_is_on_columns(row, piece) for piece in row.log_density.atoms(Piecewise)) > MOST_SWITCHES:
+        return (None,) * len(row.slots)
+    if not row.discrete:
+        return tuple(_direction(row, slot) for slot in row.slots)
+    means = [(_linear_mean(row, density), test) for density, test in _branches(row, row.log_density)]
+    if any(mean is None for mean, _ in means):
+        return (None,) * len(row.slots)
+    mean = Piecewise(*means) if row.mean is None else row.mean
+    return tuple(Direction(derivative(mean, slot), row.variable - mean) for slot in row.slots)
+
+
+def _linear_mean(row: RowModel, density: Expr) -> Expr | None:
+    """If the scores are linear in y, the y at which they vanish, since that is its mean."""
+    y = row.variable
+    if any(piece.has(y) for piece in density.atoms(Piecewise)):
+        return None
+    rates = {score: derivative(score, y) for score in row.derivatives(density, 1)[1:]}
+    if not all(vanishes(Add.make_args(derivative(rate, y)), y) for rate in rates.values()):
+        return None
+    return next(((-score / rate).xreplace({y: S.Zero}) for score, rate in rates.items() if rate != 0), None)
 
 
 @lru_cache(maxsize=128)
@@ -48,6 +62,10 @@ def scale_slot(row: RowModel) -> tuple[int, bool] | None:
     """If y = location + σ · error: the slot that sets σ, and whether it is a logarithm or a power."""
     slopes, y = [direction.slope for direction in closed_directions(row) if direction], row.variable
     if row.discrete or len(slopes) != 2 or len(row.slots) != 2:
+        return None
+    densities = [density for density, _ in _branches(row, row.log_density)]
+    is_censored = not all(_search(row, density, slot) for density in densities for slot in row.slots)
+    if is_censored or any(len(_branches(row, slope)) > 1 for slope in slopes):
         return None
     for index, (scale, location) in enumerate([row.slots, row.slots[::-1]]):
         shift = slopes[1 - index]
@@ -66,7 +84,7 @@ def scale_slot(row: RowModel) -> tuple[int, bool] | None:
 def common_pivot(row: RowModel) -> Expr | None:
     """A function of y and the slots that every direction holds fixed, if one was met."""
     directions, y = [direction for direction in closed_directions(row) if direction], row.variable
-    if len(directions) < len(row.slots):
+    if len(directions) < len(row.slots) or len(_branches(row, row.log_density)) > 1:
         return None
     for pivot in sorted({_monotone_part(direction.pivot, row) for direction in directions}, key=str):
         changes = (
@@ -87,11 +105,31 @@ def _monotone_part(pivot: Expr, row: RowModel) -> Expr:
 
 
 def _direction(row: RowModel, slot: Symbol) -> Direction | None:
-    y, density = row.variable, row.log_density
-    parts = [part for part in sympy.postorder_traversal(density) if isinstance(part, Expr)]
+    """The direction in each branch. A branch with censored rows takes that of the rows observed in full."""
+    branches = _branches(row, row.log_density)
+    found = []
+    for density, test in branches:
+        direction = _search(row, density, slot)
+        if direction is None:
+            cases = (case for other, _ in branches for case in _corners(row, other) if case != density)
+            candidates = filter(None, (_search(row, case, slot) for case in cases if case.has(slot)))
+            direction = next((one for one in candidates if _suits(row, density, slot, one.slope)), None)
+        if direction is None:
+            return None
+        found.append((direction, test))
+    return Direction(Piecewise(*((direction.slope, test) for direction, test in found)), found[0][0].pivot)
+
+
+@lru_cache(maxsize=512)
+def _search(row: RowModel, density: Expr, slot: Symbol) -> Direction | None:
+    y = row.variable
+    if not density.has(slot):
+        return Direction(S.Zero, y)
+    parts = [part for part in sympy.postorder_traversal(row.log_density) if isinstance(part, Expr)]
+    corners = _corners(row, row.log_density)
     tried: dict[Expr, Direction] = {}
-    for pivot in dict.fromkeys([*([] if row.pivot is None else [row.pivot]), *parts]):
-        if not (pivot.has(y) and pivot.has(slot)):
+    for pivot in dict.fromkeys([*([] if row.pivot is None else [row.pivot]), *parts, *corners]):
+        if not (pivot.has(y) and pivot.has(slot)) or len(_branches(row, pivot)) > 1:
             continue
         try:
             slope = _slope(pivot, slot, y)
@@ -99,13 +137,48 @@ def _direction(row: RowModel, slot: Symbol) -> Direction | None:
             continue
         if slope not in tried:
             tried[slope] = Direction(slope, pivot)
-            if vanishes(_transport(row, slot, slope), y):
+            if vanishes(_transport(density, slot, y, slope), y):
                 return tried[slope]
     # A term in y alone may have been left out of the log-density. It adds v times a function of y.
     for slope, direction in tried.items():
-        if is_free_of(Add(*_transport(row, slot, slope)) / slope, row.slots, y):
+        if is_free_of(Add(*_transport(density, slot, y, slope)) / slope, row.slots, y):
             return direction
     return None
+
+
+def _suits(row: RowModel, density: Expr, slot: Symbol, slope: Expr) -> bool:
+    """Whether each setting of the indicators gives a density or a tail probability that moves by `slope`."""
+    y = row.variable
+    return all(
+        any(is_free_of(Add(*part) / slope, row.slots, y) for part in (terms, terms[:2]))
+        for terms in (_transport(corner, slot, y, slope) for corner in _corners(row, density))
+    )
+
+
+def _is_on_columns(row: RowModel, piece: Piecewise) -> bool:
+    return not piece.args[0].cond.has(row.variable, *row.slots)
+
+
+def _branches(row: RowModel, expr: Expr) -> list[tuple[Expr, Boolean]]:
+    """The arguments of one Piecewise equal to `expr`, whose pieces hold no further test of the columns."""
+    pieces = sorted((piece for piece in expr.atoms(Piecewise) if _is_on_columns(row, piece)), key=str)
+    if not pieces:
+        return [(expr, S.true)]
+    test = pieces[0].args[0].cond
+    alike = [piece for piece in pieces if piece.args[0].cond == test]
+    chosen = _branches(row, expr.xreplace({piece: piece.args[0].expr for piece in alike}))
+    if any(len(piece.args) == 1 for piece in alike):
+        return chosen
+    rest = _branches(row, expr.xreplace({piece: Piecewise(*piece.args[1:]) for piece in alike}))
+    return [(part, test & inner) for part, inner in chosen] + rest
+
+
+@lru_cache(maxsize=512)
+def _corners(row: RowModel, density: Expr) -> list[Expr]:
+    """The log-density with each column in which it is linear, as it is in an indicator, set to 1 or 0."""
+    linear = [name for name in row.covariates if density.has(name) and density.diff(name, 2) == 0]
+    settings = product((S.One, S.Zero), repeat=len(linear[:MOST_SWITCHES]))
+    return [density.xreplace(dict(zip(linear, setting, strict=False))) for setting in settings]
 
 
 def _slope(pivot: Expr, slot: Symbol, y: Symbol) -> Expr:
@@ -123,8 +196,7 @@ def _slope(pivot: Expr, slot: Symbol, y: Symbol) -> Expr:
     return -rate(slot) / rate(y)
 
 
-def _transport(row: RowModel, slot: Symbol, slope: Expr) -> list[Expr]:
-    y, density = row.variable, row.log_density
+def _transport(density: Expr, slot: Symbol, y: Symbol, slope: Expr) -> list[Expr]:
     return [derivative(density, slot), slope * derivative(density, y), derivative(slope, y)]
 
 
@@ -132,10 +204,13 @@ def vanishes(terms: Sequence[Expr], y: Symbol) -> bool:
     """Whether the sum is identically zero, judged to 25 digits at arbitrary points."""
     symbols = sorted(set().union(*(term.free_symbols for term in terms)), key=str)
     source, tested = random.Random(0), False
-    for response in 0.0371, 0.9613, -0.6173, 2.7319:
+    # A derivative by a shape is costly, so it is found once at each point, and never on its branch cut.
+    partials = set().union(*(term.atoms(Partial) for term in terms))
+    for response in 0.0371, 0.9613, 2.7319, *([] if partials else [-0.6173]):
         point = {symbol: Float(source.uniform(0.2, 0.8), DIGITS) for symbol in symbols}
         point[y] = Float(response, DIGITS)
         try:
+            point |= {call: call.xreplace(point).evalf(DIGITS) for call in partials}
             values = [term.xreplace(point).evalf(DIGITS) for term in terms]
             total, size = (
                 abs(complex(Add(*values).evalf(DIGITS))),

@@ -9,8 +9,8 @@ import numpy as np
 
 from symasym.inference.fitted import Fitted
 from symasym.inference.interest import Interest
+from symasym.inference.interpolation import NODES, interpolate
 from symasym.inference.profile import Constrained, Profile, bordered
-from symasym.inference.removable import NODES, interpolate
 
 LONGEST_STEP = 0.5
 """Results within one step of the estimate are interpolated. This bounds the step, in standard errors."""

@@ -10,11 +10,14 @@ from functools import cached_property, lru_cache, reduce
 from itertools import combinations_with_replacement
 
 import sympy
-from sympy import Add, Derivative, Expr, Piecewise, S, Symbol
+from sympy import Add, Derivative, Expr, Piecewise, S, Symbol, Tuple
 
+from symasym.algebra.partials import partials_of
 from symasym.codegen.kernel import numpy_kernel
 from symasym.errors import ModelError
-from symasym.inference.removable import Bridged, Function, Hole, find_holes
+from symasym.inference.interpolation import Bridged, Function, Hole, find_holes
+
+WITH_SHAPES = sympy.lowergamma, sympy.uppergamma, sympy.besseli, sympy.besselk, sympy.zeta
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,10 @@ kernel: Callable[[tuple[Expr, ...], tuple[Symbol, ...]], Function] = lru_cache(m
 
 @lru_cache(maxsize=4096)
 def derivative(expr: Expr, symbol: Symbol) -> Expr:
-    result = expr.diff(symbol)
+    # SymPy has no usable derivative by the shape or order of these, whereas kernels take differences.
+    calls = [call for call in expr.atoms(*WITH_SHAPES) if Tuple(*call.args[:-1] or call.args).has(symbol)]
+    opaque = {call: partials_of(call.func)(*[0] * len(call.args), *call.args) for call in calls}
+    result = expr.xreplace(opaque).diff(symbol).xreplace({new: call for call, new in opaque.items()})
     for unknown in result.atoms(Derivative):
         raise ModelError(f"no derivative of {unknown.expr.func} is known in the argument that holds {symbol}")
     return result
@@ -118,7 +124,7 @@ def find_slots(
             return node
         linear = [term for term in node.args if is_linear(term)] if node.is_Add else []
         predictor = Add(*linear)
-        if len(predictor.free_symbols.intersection(parameters)) < 2:
+        if len(linear) < 2 or len(predictor.free_symbols.intersection(parameters)) < 2:
             return node.func(*map(rename, node.args))
         # The same predictor may come with either sign or a numerical factor, which SymPy multiplies out.
         factor, predictor = predictor.as_content_primitive()

@@ -1,9 +1,13 @@
 """Starting values, by trying each slot in turn over many magnitudes and over values that the data suggest."""
 
+from functools import cached_property, lru_cache
+
 import numpy as np
+import sympy
 
 from symasym.errors import DataError
 from symasym.inference.likelihood import Likelihood
+from symasym.inference.slots import RowModel
 from symasym.inference.table import listing
 
 MAGNITUDES = 10 ** np.arange(-8, 8.5, 0.5)
@@ -54,19 +58,35 @@ class StartSearch:
 
         Each is the best of some guesses that the data suggest, swept more or less greedily.
         """
-        random, problem = np.random.default_rng(0), self.likelihood.problem
+        random, points = np.random.default_rng(0), []
+        for attempt in range(count):
+            guesses = self._guesses(random, 3 if attempt % 4 == 2 else GUESSES)
+            order = random.permutation(len(self.moves))[: (1, None, 0, None)[attempt % 4]]
+            points.append(self._sweep(guesses[self._best(guesses)], [self.moves[index] for index in order]))
+        return np.array(points)
+
+    def positive(self, count: int) -> np.ndarray:
+        """Starts with every single parameter above 0.
+
+        A scale that was given no range may make a formula that is no density, and has no bound, below 0.
+        """
+        random, free = np.random.default_rng(0), self.plain == 1
+        guesses = (self._guesses(random, GUESSES) for _ in range(count))
+        return np.array([one[self._best(one)] for one in (np.where(free, abs(one), one) for one in guesses)])
+
+    def _guesses(self, random: np.random.Generator, count: int) -> np.ndarray:
+        guesses = np.tile(self.plain, (count, 1))
+        for indices, values in self._likely:
+            guesses[:, indices] = values[random.integers(len(values), size=count)]
+        return guesses
+
+    @cached_property
+    def _likely(self) -> list[Move]:
+        problem = self.likelihood.problem
         levels = np.concatenate(
             [[1, -1, 0.5, 2] * 4, *map(_suggested, [problem.response, *problem.covariates[:8]])]
         )
-        likely, points = _moves(self.likelihood, np.outer(levels, [1, 1, 1, 0.4, 1.7, 3, 5]).ravel()), []
-        for attempt in range(count):
-            guesses = np.tile(self.plain, (GUESSES, 1))
-            for indices, values in likely:
-                guesses[:, indices] = values[random.integers(len(values), size=GUESSES)]
-            point = guesses[self._best(guesses[: 3 if attempt % 4 == 2 else None], False)]
-            order = random.permutation(len(self.moves))[: (1, None, 0, None)[attempt % 4]]
-            points.append(self._sweep(point, [self.moves[index] for index in order]))
-        return np.array(points)
+        return _moves(self.likelihood, np.outer(levels, [1, 1, 1, 0.4, 1.7, 3, 5]).ravel())
 
     def _undefined_rows(self, point: np.ndarray) -> np.ndarray:
         return np.flatnonzero(~np.isfinite(self.likelihood.rows(point[None])[0]))
@@ -82,7 +102,7 @@ class StartSearch:
                 break
         return point
 
-    def _best(self, trials: np.ndarray, every_row: bool) -> int:
+    def _best(self, trials: np.ndarray, every_row: bool = False) -> int:
         """The trial with the fewest undefined rows, and then the highest likelihood."""
         rows = slice(None, None, 1 if every_row else 1 + self.likelihood.count // ROWS_SAMPLED)
         parts = self.likelihood.batches(trials) if every_row else [trials]
@@ -104,17 +124,33 @@ def _moves(likelihood: Likelihood, levels: np.ndarray) -> list[Move]:
     coordinates, y = likelihood.coordinates, likelihood.problem.response
     wanted = np.array([np.ones(len(y)), *targets(y)])
     moves: list[Move] = []
-    for design in likelihood.designs:
+    for design, period in zip(likelihood.designs, _periods(likelihood.row), strict=True):
         own, columns = design.parameters, design.columns
+        tried = levels if period is None else (levels + period / 2) % period - period / 2
         # A linear predictor is tried as a constant, and as the regression of y or log y on its columns.
         constant, *fitted = np.linalg.lstsq(columns @ columns.T, columns @ wanted.T, rcond=None)[0].T
-        values = np.vstack([levels[:, None] * constant, fitted, np.negative(fitted)])
+        values = np.vstack([tried[:, None] * constant, fitted, np.negative(fitted)])
         for place, index in enumerate(own):
             values[:, place] = coordinates.unbounded(values[:, place], index)
         if np.isfinite([coordinates.low[own], coordinates.high[own]]).any():
             values = np.vstack([values, np.arange(-6.0, 7)[:, None] * np.ones(len(own))])
         moves.append((own, values[np.isfinite(values).all(axis=1)]))
     return moves
+
+
+@lru_cache(maxsize=128)
+def _periods(row: RowModel) -> list[float | None]:
+    """For each slot that is an angle, the length of a turn. Any other turn would do as well, but look odd."""
+    waves = row.log_density.atoms(sympy.sin, sympy.cos, sympy.tan)
+    rest = sympy.Tuple(row.log_density.xreplace({wave: sympy.Dummy() for wave in waves}), *row.support)
+    periods = []
+    for slot in row.slots:
+        rates = {abs(wave.args[0].diff(slot)) for wave in waves} - {0}
+        is_angle = rates and all(rate.is_number for rate in rates) and not rest.has(slot)
+        slowest = min(rates) if is_angle else None
+        is_angle = is_angle and all((rate / slowest).is_integer for rate in rates)
+        periods.append(float(2 * sympy.pi / slowest) if is_angle else None)
+    return periods
 
 
 def _suggested(column: np.ndarray) -> np.ndarray:

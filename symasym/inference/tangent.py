@@ -12,11 +12,11 @@ import numpy as np
 
 from symasym.errors import ModelError
 from symasym.inference.counts import expectation_blocks
+from symasym.inference.integrated import integrated_directions
+from symasym.inference.interpolation import Function
 from symasym.inference.likelihood import Likelihood
 from symasym.inference.newton import Mode
 from symasym.inference.pivots import closed_directions
-from symasym.inference.quadrature import integrated_directions
-from symasym.inference.removable import Function
 from symasym.inference.slots import derivative
 
 

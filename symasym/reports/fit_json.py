@@ -4,9 +4,9 @@ from dataclasses import asdict
 from math import isfinite
 from typing import Any
 
-from symasym.inference.formulas import Formulas
 from symasym.inference.intervals import Pair
 from symasym.inference.summary import Findings, Summary
+from symasym.inference.tangent_formulas import Formulas
 from symasym.models.printer import write_expression
 from symasym.reports.fit_tables import formula_lines
 

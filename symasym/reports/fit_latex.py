@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from symasym.inference.formulas import tangent_formulas
 from symasym.inference.summary import Findings, Summary
+from symasym.inference.tangent_formulas import tangent_formulas
 from symasym.reports.fit_tables import Cell, Table, fit_tables, percent
 from symasym.reports.latex.document import document_format, render, write_document
 from symasym.reports.latex.layout import Sheet

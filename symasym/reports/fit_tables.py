@@ -7,8 +7,8 @@ from math import log10
 from sympy import Expr
 
 from symasym.inference.analysis import Test
-from symasym.inference.formulas import Formulas
 from symasym.inference.summary import Findings, Summary
+from symasym.inference.tangent_formulas import Formulas
 
 
 class OnScale(float):

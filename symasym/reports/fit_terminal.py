@@ -2,8 +2,8 @@
 
 import textwrap
 
-from symasym.inference.formulas import Formulas
 from symasym.inference.summary import Summary
+from symasym.inference.tangent_formulas import Formulas
 from symasym.models.printer import write_expression
 from symasym.reports.fit_tables import Cell, Table, fit_tables, formula_lines
 

@@ -11,7 +11,7 @@ from scipy import integrate, special, stats
 
 from symasym import infer
 from symasym.inference import slots
-from symasym.inference.quadrature import integrated_directions
+from symasym.inference.integrated import integrated_directions
 
 RANDOM = np.random.default_rng(7)
 X = np.linspace(-1, 1, 12)

@@ -13,7 +13,7 @@ from symasym.inference.progress import progress
 from symasym.inference.slots import RowModel
 
 ROWS_AT_ONCE = 512
-ROWS_CHECKED = 8
+ROWS_SAMPLED, ROWS_CHECKED = 64, 5
 PROBES = 4.0 ** np.arange(-20, 21)[:, None]
 TOLERANCE = 1e-7
 """On the change between two levels; the error of the finer is about its square."""
@@ -23,34 +23,50 @@ def integrated_directions(row: RowModel, arguments: Sequence[np.ndarray]) -> np.
     """Slots by rows. `arguments` are those of the row's kernels, at the estimate."""
     table = np.array(np.broadcast_arrays(*arguments))
     spread = np.median(np.abs(table[0] - np.median(table[0]))) or np.abs(table[0]).max() or 1.0
-    firsts = range(0, table.shape[1], ROWS_AT_ONCE)
-    parts = (table[:, first : first + ROWS_AT_ONCE] for first in progress(firsts, "V by quadrature"))
-    return np.hstack([_directions(row, part, spread, check=not index) for index, part in enumerate(parts)])
+    if not _is_normalised(row, table, spread):
+        raise not_normalised(row, table[0])
+    firsts = progress(range(0, table.shape[1], ROWS_AT_ONCE), "V by quadrature")
+    result = np.hstack([_directions(row, table[:, first : first + ROWS_AT_ONCE], spread) for first in firsts])
+    if not np.isfinite(result).all():
+        raise not_normalised(row, table[0])
+    return result
 
 
-def _directions(row: RowModel, table: np.ndarray, spread: float, check: bool) -> np.ndarray:
+def _directions(row: RowModel, table: np.ndarray, spread: float) -> np.ndarray:
     lower, upper = (_Tail(row, table, side, spread) for side in (-1, 1))
     result = np.empty((len(row.slots), table.shape[1]))
     for tail, rows in (lower, lower.mass <= upper.mass), (upper, ~(lower.mass <= upper.mass)):
         if rows.any():
             result[:, rows] = tail.integral(rows)[0]
-    agree = np.isfinite(result).all()
-    if check and agree:
-        # A fault would show in every row, whereas a row far out can fail by missing the peak.
-        central = np.argsort(np.abs(np.log(lower.mass / upper.mass)))[:ROWS_CHECKED]
-        (below, size), (above, other_size) = lower.integral(central), upper.integral(central)
-        agree = (np.abs(below - above) <= 1e-4 * (size + other_size)).all(axis=0).any()
-    if not agree:
-        raise not_normalised(row)
     return result
 
 
-def not_normalised(row: RowModel) -> ModelError:
+def _is_normalised(row: RowModel, table: np.ndarray, spread: float) -> bool:
+    """Whether both tails give the same V. Each level of an indicator may have a density of its own."""
+    indicators = [column for column in table[1 + len(row.slots) :] if len(np.unique(column)) <= 3]
+    groups = [column == level for column in indicators for level in np.unique(column)]
+    for members in map(np.flatnonzero, groups or [np.ones(table.shape[1])]):
+        sample = table[:, members[:: 1 + len(members) // ROWS_SAMPLED]]
+        lower, upper = (_Tail(row, sample, side, spread) for side in (-1, 1))
+        # A row far out can fail by missing the peak.
+        central = np.argsort(np.abs(np.log(lower.mass / upper.mass)))[:ROWS_CHECKED]
+        (below, size), (above, other_size) = lower.integral(central), upper.integral(central)
+        agree = np.isfinite(size + other_size) & (np.abs(below - above) <= 1e-4 * (size + other_size))
+        if agree.all(axis=0).mean() < 0.5:
+            return False
+    return True
+
+
+def not_normalised(row: RowModel, response: np.ndarray) -> ModelError:
     y = row.variable
+    verb, mend = "integrate", "; or give a pivot in a model file"
+    if row.discrete:
+        verb, mend = "sum", ""
+    elif (response == np.round(response)).all():
+        mend = f". If {y} is a count, say so with --discrete (discrete = true)"
     return ModelError(
-        f"V needs a whole density, and this one does not integrate to a constant over the range of {y}. "
-        f"Include every term, those in {y} alone too; give the support with --range {y}=LOW,HIGH; "
-        "or, in a model file, give a pivot or say discrete = true"
+        f"V needs a whole density, and this one does not {verb} to a constant over the range of {y}. "
+        f"Include every term, those in {y} alone too; give the support with --range {y}=LOW,HIGH{mend}"
     )
 
 

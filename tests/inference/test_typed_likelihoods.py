@@ -1,0 +1,147 @@
+"""Censored likelihoods, groups, counts and angles, typed with no ranges or starts."""
+
+import json
+
+import numpy as np
+import pytest
+from numerical_rstar import numerical_r_and_q
+from scipy import special, stats
+
+from symasym import ModelError, UsageError, infer
+from symasym.cli import main
+
+ROWS = 40
+X, Z = np.random.default_rng(0).uniform(0, 2, (2, ROWS))
+GROUP = np.arange(ROWS) % 2
+
+
+def check(model, parameters, distribution, data, **options):
+    fit = infer(model, {"x": X, "z": Z, "g": GROUP, **data}, parameters=parameters.split(), **options)
+    estimate = np.array(list(fit.parameters.values()))
+    errors = np.linalg.inv(fit.covariance).diagonal() ** -0.5
+    fit = fit.about(parameters.split()[0])
+    test = fit.test(fit.estimate + fit.se / 2)
+    expected = numerical_r_and_q(distribution, data["y"], estimate, errors, 0, test.value)
+    assert (test.r, test.q) == pytest.approx(expected, rel=3e-5)
+    return fit
+
+
+def sample(distribution, truth, size=ROWS, seed=1):
+    return distribution(truth).rvs(size, random_state=np.random.default_rng(seed))
+
+
+class Censored:
+    def __init__(self, frozen, observed):
+        self.cdf, self.pdf, self.support = frozen.cdf, frozen.pdf, frozen.support
+        self.logpdf = lambda y: np.where(observed, frozen.logpdf(y), frozen.logsf(y))
+
+
+CENSORED = {
+    "exponential regression": (
+        "d*(a + b*x + c*z) - y*exp(a + b*x + c*z)",
+        "a b c",
+        lambda t: stats.expon(scale=np.exp(-t[0] - t[1] * X - t[2] * Z)),
+        [-3, 0.5, 0.2],
+    ),
+    "Weibull": (
+        "d*(log(k/s) + (k - 1)*log(y/s)) - (y/s)^k",
+        "k s",
+        lambda t: stats.weibull_min(t[0], scale=t[1]),
+        [1.5, 300],
+    ),
+    "log-normal": (
+        "d*(-log(s) - (log(y) - m)^2/(2*s^2)) + (1 - d)*log(1 - Phi((log(y) - m)/s))",
+        "s m",
+        lambda t: stats.lognorm(t[0], scale=np.exp(t[1])),
+        [0.7, 3],
+    ),
+    "normal, in pieces": (
+        "Piecewise((log(Phi((m - y)/s)), d == 0), (-log(s) - (y - m)^2/(2*s^2), True))",
+        "m s",
+        lambda t: stats.norm(*t),
+        [30, 5],
+    ),
+    "gamma": (
+        "d*((a - 1)*log(y) - a*log(s) - y/s) + (1 - d)*log(uppergamma(a, y/s)) - lgamma(a)",
+        "a s",
+        lambda t: stats.gamma(t[0], scale=t[1]),
+        [2, 3],
+    ),
+}
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name == "gamma")) for name in CENSORED]
+)
+def test_censored_rows_move_with_the_pivot_of_the_others(name):
+    model, parameters, distribution, truth = CENSORED[name]
+    life, limit = sample(distribution, truth), 1.2 * sample(distribution, truth, seed=2)
+    data = {"y": np.minimum(life, limit), "d": life < limit}
+    check(model, parameters, lambda t: Censored(distribution(t), data["d"]), data)
+
+
+def test_a_level_of_an_indicator_that_is_no_density_is_refused():
+    y = sample(lambda t: stats.gamma(t), 2)
+    model = "(theta - 1)*log(y) - y - lgamma(theta) + d*sin(theta*y)/9"
+    with pytest.raises(ModelError, match="does not integrate to a constant"):
+        infer(model, {"y": y, "d": y > 3}, range={"y": (0, "inf")}).interval()
+
+
+def test_behrens_fisher_in_pieces():
+    def distribution(t):
+        return stats.norm(t[1] + t[0] * GROUP, np.where(GROUP, t[3], t[2]))
+
+    model = "Piecewise((-log(s) - (y - m)^2/(2*s^2), g == 0), (-log(t) - (y - m - d)^2/(2*t^2), True))"
+    check(model, "d m s t", distribution, {"y": sample(distribution, [2, 50, 1, 6])})
+
+
+COUNTS = {
+    "y*log(a + b*x) - (a + b*x)": (lambda t: stats.poisson(t[0] + t[1] * X), [2, 3]),
+    "y*log(Phi(a + b*x)) + (1 - y)*log(1 - Phi(a + b*x))": (
+        lambda t: stats.bernoulli(special.ndtr(t[0] + t[1] * X)),
+        [-1, 1],
+    ),
+    "y*(a + b*x) - (y + 1)*log(1 + exp(a + b*x))": (
+        lambda t: stats.nbinom(1, special.expit(-t[0] - t[1] * X)),
+        [0, 0.5],
+    ),
+}
+
+
+@pytest.mark.parametrize("model", COUNTS)
+def test_a_count_must_be_declared_but_needs_no_mean(model):
+    data = {"y": sample(*COUNTS[model]), "x": X}
+    with pytest.raises(ModelError, match="--discrete"):
+        infer(model, data, parameters=["a", "b"], interest="b").interval()
+    check(model, "a b", COUNTS[model][0], data, discrete=True)
+
+
+def test_discrete_on_the_command_line(capsys):
+    main(["infer", "y*log(theta) - theta", "--at", "y=7", "--discrete", "--test", "3", "--json"])
+    mid_p = stats.poisson.cdf(6, 3) + stats.poisson.pmf(7, 3) / 2
+    assert json.loads(capsys.readouterr().out)["tests"][0]["significance"] == pytest.approx(mid_p, abs=3e-3)
+    with pytest.raises(UsageError, match="continuous"):
+        infer("y ~ 1", {"y": [1, 2, 4]}, family="norm", discrete=True)
+
+
+def test_an_angle_is_given_in_its_first_turn():
+    y = sample(lambda t: stats.vonmises(*t), [4, 0.3])
+    fit = infer("k*cos(y - m) - log(besseli(0, k))", {"y": y}, parameters=["m", "k"])
+    assert fit.parameters["m"] == pytest.approx(stats.circmean(y, np.pi, -np.pi))
+
+
+@pytest.mark.filterwarnings("ignore:the estimate is a local maximum")
+def test_a_scale_with_no_range_whose_negative_values_give_no_density():
+    def distribution(t):
+        return stats.exponnorm(1 / (t[1] * t[2]), t[0], t[1])
+
+    model = "log(l) + l*(m - y) + (l*s)^2/2 + log(Phi((y - m)/s - l*s))"
+    check(model, "m s l", distribution, {"y": sample(distribution, [400, 40, 0.01])})
+
+
+def test_the_order_of_a_bessel_function_as_a_parameter():
+    def distribution(t):
+        return stats.geninvgauss(*t)
+
+    model = "(p - 1)*log(y) - b*(y + 1/y)/2 - log(besselk(p, b))"
+    check(model, "p b", distribution, {"y": sample(distribution, [1, 2])})
