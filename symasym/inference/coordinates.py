@@ -4,6 +4,8 @@ A parameter with a range becomes a logarithm or a logit, and the columns of a li
 orthonormal, so that neither units nor near-collinearity cost accuracy. θ = mixing · bounded(u).
 """
 
+from contextlib import suppress
+
 import numpy as np
 
 from symasym.errors import DataError
@@ -19,6 +21,7 @@ class Coordinates:
         self.low, self.high = problem.low, problem.high
         free = np.isinf(self.low) & np.isinf(self.high)
         self.limited = np.flatnonzero(~free)
+        self._ranges = [(int(index), self.low[index], self.high[index]) for index in self.limited]
         self.mixing = np.eye(len(free))
         self.designs: list[Design] = []
         uses = np.bincount(np.concatenate([design.parameters for design in problem.designs]))
@@ -34,11 +37,11 @@ class Coordinates:
     def bounded(self, u: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each coordinate mapped into its range, with the first two derivatives of that map."""
         value, slope, bend = u.copy(), np.ones(u.shape), np.zeros(u.shape)
-        for index in self.limited:
-            low, high, growth = self.low[index], self.high[index], np.exp(u[:, index])
-            if np.isinf(high):
+        for index, low, high in self._ranges:
+            growth = np.exp(u[:, index])
+            if high == np.inf:
                 value[:, index], slope[:, index], bend[:, index] = low + growth, growth, growth
-            elif np.isinf(low):
+            elif low == -np.inf:
                 value[:, index], slope[:, index], bend[:, index] = high - 1 / growth, 1 / growth, -1 / growth
             else:
                 below, above = 1 / (1 + 1 / growth), 1 / (1 + growth)
@@ -79,6 +82,12 @@ class Coordinates:
 
 def _triangle(columns: np.ndarray, names: list[str]) -> np.ndarray:
     """R of the QR decomposition, scaled to columns of mean square 1. Refuses collinear columns."""
+    # Cholesky's factor is the same R at a fraction of the cost, but loses twice the digits.
+    with suppress(np.linalg.LinAlgError):
+        products = columns @ columns.T / columns.shape[1]
+        triangle = np.linalg.cholesky(products, upper=True)
+        if (triangle.diagonal() > 1e-3 * np.sqrt(products.diagonal()) + 1e-100).all():
+            return triangle
     sizes = np.abs(columns).max(axis=1)
     for index in np.flatnonzero(sizes == 0):
         raise DataError(f"the column of {names[index]} is zero in every row")

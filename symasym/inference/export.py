@@ -68,7 +68,7 @@ def row_formulas(model: Model, is_exact: bool = False) -> list[Formula]:
         for slot, direction in zip(row.slots, closed, strict=True)
     ]
     columns = [fresh_symbol(f"V_{parameter}", set(arguments)) for parameter in parameters]
-    summand = row.with_slots(derivative(density, y))
+    summand = row.split(derivative(density, y))[1]
     phi = typed([summand * column for column in columns])
     return [
         *formulas,

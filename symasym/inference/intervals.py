@@ -8,10 +8,10 @@ from statistics import NormalDist
 import numpy as np
 
 from symasym.errors import UsageError
-from symasym.inference.limits import Limit, between, outwards, run
+from symasym.inference.limits import Limit, Pair, between, both_limits, outwards, run
 from symasym.inference.significance import Departure, Roots, Significance
 
-Pair = tuple[float, float]
+FEW_CELLS = 2000
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,8 @@ def solve_interval(
         return statistic(roots), roots.outside
 
     centre, se, ends = significance.estimate, significance.se, significance.interest.range
-    found = run([outwards(target, centre, se, ends) for target in (z, -z)], evaluate)
+    likelihood = significance.fitted.likelihood
+    found = both_limits(z, centre, se, ends, evaluate, scout=likelihood.count * likelihood.size < FEW_CELLS)
     low, high = (_true_edge(significance, limit) for limit in found)
     for limit in low, high:
         if limit.kind == "lost":

@@ -1,6 +1,6 @@
 """The log-likelihood and its derivatives, assembled from one row's kernels, at a batch of points."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
 from itertools import combinations_with_replacement, pairwise
 
@@ -12,6 +12,7 @@ from symasym.inference.interpolation import Function
 from symasym.inference.newton import Surface
 from symasym.inference.problem import Problem
 from symasym.inference.progress import count_pass
+from symasym.inference.slots import kernel
 
 CELLS_AT_ONCE = 2**21
 """Batches are split so that no temporary array is much larger than this."""
@@ -25,10 +26,12 @@ class Likelihood:
         self.size, self.count = len(problem.parameters), len(problem.response)
         self.baseline: np.ndarray | float = 0.0
         """Taken from each row before summing, so that differences near the maximum keep their digits."""
-        self._values = self.row.outputs(self.row.log_density, *self.row.margins)
-        self._derivatives = self.row.outputs(
-            *self.row.derivatives(self.row.log_density, 2), *self.row.margins
-        )
+        (fixed, varying), margins = self.row.split(self.row.log_density), self.row.margins
+        self._values = self.row.outputs(varying, *margins)
+        self._derivatives = self.row.outputs(*self.row.derivatives(varying, 2), *margins)
+        data = (self.row.variable, *self.row.covariates)
+        (self._fixed,) = kernel((fixed,), data)(problem.response, *problem.covariates)
+        """The terms of each row that no parameter changes."""
         self._pairs = list(combinations_with_replacement(range(len(self.designs)), 2))
         edges = np.cumsum([0, *(len(design.parameters) for design in self.designs)])
         self._blocks = [slice(*ends) for ends in pairwise(edges)]
@@ -37,9 +40,15 @@ class Likelihood:
         self._is_in_order = np.array_equal(self._order, range(self.size))
         self._is_bare = [len(design.columns) == 1 and (design.columns == 1).all() for design in self.designs]
 
-    def batches(self, u: np.ndarray, depth: int = 1) -> list[np.ndarray]:
+    def in_batches(
+        self, function: Callable[[np.ndarray], Sequence[np.ndarray]], u: np.ndarray, depth: int = 1
+    ) -> Sequence[np.ndarray]:
+        """The function's results at all the points. It makes `depth` numbers for each point and row."""
         most = max(1, CELLS_AT_ONCE // (self.count * max(self.size, depth, 8)))
-        return [u[first : first + most] for first in range(0, len(u), most)]
+        if len(u) <= most:
+            return function(u)
+        parts = [function(u[first : first + most]) for first in range(0, len(u), most)]
+        return [np.concatenate(results) for results in zip(*parts, strict=True)]
 
     def slots(self, bounded: np.ndarray, rows: np.ndarray | slice = slice(None)) -> list[np.ndarray]:
         """Each slot, as points by rows. A single parameter stays one column wide."""
@@ -59,10 +68,10 @@ class Likelihood:
     def rows(self, u: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
         """The log-density of each row; NaN where it is not defined."""
         values, *margins = self.evaluate(self._values, self.coordinates.bounded(u)[0], rows)
-        return _within(values, margins)
+        return _within(values + self._fixed[rows], margins)
 
     def values(self, u: np.ndarray) -> np.ndarray:
-        return np.concatenate([(self.rows(part) - self.baseline).sum(axis=1) for part in self.batches(u)])
+        return self.in_batches(lambda part: [(self.rows(part) - self.baseline).sum(axis=1)], u)[0]
 
     def rounding(self, u: np.ndarray) -> np.ndarray:
         """The rounding error of the value, which is large where huge terms cancel, as for a shape near ∞."""
@@ -70,10 +79,7 @@ class Likelihood:
         return 1e-16 * np.abs(self.evaluate(terms, self.coordinates.bounded(u)[0])).sum(axis=(0, 2))
 
     def surface(self, u: np.ndarray, members: object = None) -> Surface:
-        parts = [self._surface(part) for part in self.batches(u)]
-        return Surface(
-            u.copy(), *(parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True)))
-        )
+        return Surface(u.copy(), *self.in_batches(self._surface, u))
 
     def _surface(self, u: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         bounded, slope, bend = self.coordinates.bounded(u)
@@ -81,12 +87,13 @@ class Likelihood:
         first, rest = rest[: len(self.designs)], rest[len(self.designs) :]
         second, margins = dict(zip(self._pairs, rest, strict=False)), rest[len(self._pairs) :]
         gradient, hessian = self.coordinates.chain(self.vector(first), self.matrix(second), slope, bend)
-        return (_within(values, margins) - self.baseline).sum(axis=1), gradient, -hessian
+        return (_within(values + self._fixed, margins) - self.baseline).sum(axis=1), gradient, -hessian
 
     def vector(self, by_slot: Iterable[np.ndarray]) -> np.ndarray:
         """Σ_i Σ_a w_ia x_ia, where x_ia is the derivative of slot a in row i."""
         parts = [weights @ design.columns.T for weights, design in zip(by_slot, self.designs, strict=True)]
-        return np.concatenate(parts, axis=1) @ self._spread
+        total = np.concatenate(parts, axis=1)
+        return total if self._is_in_order else total @ self._spread
 
     def matrix(self, by_slots: Mapping[tuple[int, int], np.ndarray]) -> np.ndarray:
         """Σ_i Σ_ab w_iab x_ia x_ibᵀ. A pair that is not given equals its mirror image."""
@@ -109,6 +116,8 @@ def _product(left: np.ndarray, weights: np.ndarray, right: np.ndarray) -> np.nda
     if left.shape[1] > ROWS_AT_ONCE:
         runs = (slice(first, first + ROWS_AT_ONCE) for first in range(0, left.shape[1], ROWS_AT_ONCE))
         return reduce(np.add, (_product(left[:, run], weights[:, run], right[:, run]) for run in runs))
+    if len(left) == 1:
+        return ((left * weights) @ right.T)[:, None, :]
     if len(left) <= len(right):
         return (left * weights[:, None, :]) @ right.T
     return left @ (right * weights[:, None, :]).transpose(0, 2, 1)

@@ -5,6 +5,7 @@ units of the parameters.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -105,7 +106,7 @@ def maximise(
     converged = np.zeros(count, bool)
     active = best.usable()
     moved = active.nonzero()[0]
-    here = best.take(moved)
+    here = best if len(moved) == count else best.take(moved)
     for _ in range(iterations):
         if len(moved):
             direction, latest, concave = _newton_step(here)
@@ -128,7 +129,10 @@ def maximise(
         better = trial.usable() & ((gain > 0) | ((decrement[members] < ROUNDING) & (gain > -ROUNDING)))
         moved = members[better]
         here = trial if len(moved) == len(members) else trial.take(better)
-        best.put(moved, here)
+        if len(moved) == count:
+            best = here
+        else:
+            best.put(moved, here)
         length[members] = np.where(better, np.minimum(1, 4 * length[members]), length[members] / 4)
         active &= length > 1e-14
     return Ascent(best, converged, decrement < NEAR, step)
@@ -138,8 +142,14 @@ def _newton_step(surface: Surface) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The step with each curvature taken as positive, its decrement, and whether they all were."""
     scale = np.sqrt(np.abs(surface.information.diagonal(axis1=1, axis2=2)))
     scale = np.where(scale > 1e-150, scale, 1.0)
-    curvatures, axes = np.linalg.eigh(surface.information / (scale[:, :, None] * scale[:, None, :]))
-    slopes = ((surface.gradient / scale)[:, None, :] @ axes)[:, 0]
+    gradient = surface.gradient / scale
+    information = surface.information / (scale[:, :, None] * scale[:, None, :])
+    with suppress(np.linalg.LinAlgError):  # Usually they all are, and no eigenvalues are needed.
+        if np.linalg.cholesky(information).diagonal(axis1=1, axis2=2).min() > 1e-3:
+            moves = np.linalg.solve(information, gradient[:, :, None])[:, :, 0]
+            return moves / scale, np.vecdot(gradient, moves), np.ones(len(moves), bool)
+    curvatures, axes = np.linalg.eigh(information)
+    slopes = (gradient[:, None, :] @ axes)[:, 0]
     moves = slopes / np.maximum(np.abs(curvatures), np.maximum(-curvatures[:, :1], SMALLEST_EIGENVALUE))
     concave = curvatures[:, 0] > -1e-8
     if not concave.all():

@@ -82,7 +82,7 @@ class Branch:
             reach = 2.6 * self.se + 3 * np.abs(origin - self.estimate)
             move = np.clip(wanted - origin, -reach, reach) * caution[pending]
             arrived = move == wanted - origin
-            starts = self._points[nearest] + move[:, None] * self._tangents[nearest]
+            starts = self._predicted(nearest, move)
             stage = self._solve(
                 np.where(arrived, wanted, origin + move), starts, self._points[nearest], tolerance
             )
@@ -102,6 +102,16 @@ class Branch:
 
     def _nearest(self, psi: np.ndarray) -> np.ndarray:
         return np.abs(psi[:, None] - self._known).argmin(axis=1)
+
+    def _predicted(self, nearest: np.ndarray, move: np.ndarray) -> np.ndarray:
+        """Along the tangent from the nearest fit or, if there is a fit beyond, along Hermite's cubic."""
+        points, tangents = self._points[nearest], self._tangents[nearest]
+        shares = move[:, None] / (self._known - self._known[nearest, None])
+        shares[~(shares <= 1)] = 0
+        beyond, share = shares.argmax(axis=1), np.maximum(shares.max(axis=1, keepdims=True), 0)
+        step, other_step = move[:, None] * tangents, move[:, None] * self._tangents[beyond]
+        bend = (3 - 2 * share) * (share * (self._points[beyond] - points) - step)
+        return points + step + share * (bend + (share - 1) * (other_step - step))
 
     def _remember(self, fits: Constrained) -> None:
         """Keep each fit, with the direction in which the curve leaves it."""
@@ -176,10 +186,19 @@ class Profile:
     def __init__(self, likelihood: Likelihood, interest: Interest, modes: list[Mode]) -> None:
         self.branches = [Branch(likelihood, interest, mode) for mode in modes]
         self.estimate, self.se = float(self.branches[0].estimate), self.branches[0].se
+        # The error of a fit changes q by about that error over the root of the number of rows.
+        self._tolerance = 1e-15 * min(likelihood.count, 100)
+        self._latest: Constrained | None = None
 
     def fit(self, psi: np.ndarray) -> Constrained:
+        """The latest fits are kept, since a test asks for them once for each statistic."""
+        if self._latest is None or self._latest.psi.tolist() != psi.tolist():
+            self._latest = self._highest(psi.copy())
+        return self._latest
+
+    def _highest(self, psi: np.ndarray) -> Constrained:
         # Near the estimate r* divides the error of a fit by r², so more digits are needed there.
-        tolerance = 1e-15 if np.abs(psi - self.estimate).min() > self.se else CONVERGED
+        tolerance = self._tolerance if np.abs(psi - self.estimate).min() > self.se else CONVERGED
         best = self.branches[0].fit(psi, tolerance)
         for branch in self.branches[1:]:
             contested = np.flatnonzero(~(best.value >= branch.height))

@@ -43,9 +43,9 @@ class RowModel:
     def holes(self) -> tuple[Hole, ...]:
         return find_holes(kernel((self.log_density,), self.arguments), len(self.arguments), len(self.slots))
 
-    def with_slots(self, expr: Expr) -> Expr:
-        """The terms that depend on the parameters."""
-        return Add(*(term for term in Add.make_args(expr) if term.has(*self.slots)))
+    def split(self, expr: Expr) -> tuple[Expr, Expr]:
+        """The terms that do not depend on the parameters, and those that do."""
+        return _split(expr, self.slots)
 
     def outputs(self, *exprs: Expr) -> Function:
         return reduce(Bridged, self.holes, kernel(exprs, self.arguments))
@@ -55,6 +55,11 @@ class RowModel:
 
 
 kernel: Callable[[tuple[Expr, ...], tuple[Symbol, ...]], Function] = lru_cache(maxsize=512)(numpy_kernel)
+
+
+@lru_cache(maxsize=512)
+def _split(expr: Expr, slots: tuple[Symbol, ...]) -> tuple[Expr, Expr]:
+    return expr.as_independent(*slots, as_Add=True)
 
 
 @lru_cache(maxsize=4096)

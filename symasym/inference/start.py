@@ -1,6 +1,6 @@
 """Starting values, by trying each slot in turn over many magnitudes and over values that the data suggest."""
 
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 import sympy
@@ -40,8 +40,9 @@ class StartSearch:
     def first(self) -> np.ndarray:
         """The best start that keeps to the values given, if any does."""
         point = self._sweep(self.plain, [move for move in self.moves if not self.given[move[0]].any()])
-        if self._undefined_rows(point).size:
-            point = self._sweep(point, self.moves, every_row=True)
+        if not self._undefined_rows(point).size:
+            return point
+        point = self._sweep(point, self.moves, every_row=True)
         if self._undefined_rows(point).size:
             point = min([point, *self.others(8)], key=lambda start: self._undefined_rows(start).size)
         if (rows := self._undefined_rows(point)).size:
@@ -105,8 +106,8 @@ class StartSearch:
     def _best(self, trials: np.ndarray, every_row: bool = False) -> int:
         """The trial with the fewest undefined rows, and then the highest likelihood."""
         rows = slice(None, None, 1 if every_row else 1 + self.likelihood.count // ROWS_SAMPLED)
-        parts = self.likelihood.batches(trials) if every_row else [trials]
-        undefined, totals = np.concatenate([self._scores(part, rows) for part in parts], axis=1)
+        scores = partial(self._scores, rows=rows)
+        undefined, totals = self.likelihood.in_batches(scores, trials) if every_row else scores(trials)
         return np.lexsort((-totals, undefined))[0]
 
     def _scores(self, trials: np.ndarray, rows: slice) -> tuple[np.ndarray, np.ndarray]:
@@ -122,10 +123,11 @@ def targets(y: np.ndarray) -> list[np.ndarray]:
 
 def _moves(likelihood: Likelihood, levels: np.ndarray) -> list[Move]:
     coordinates, y = likelihood.coordinates, likelihood.problem.response
-    wanted = np.array([np.ones(len(y)), *targets(y)])
+    rows = slice(None, None, 1 + len(y) // (ROWS_SAMPLED + 200 * likelihood.size))
+    wanted = np.array([np.ones(len(y)), *targets(y)])[:, rows]
     moves: list[Move] = []
     for design, period in zip(likelihood.designs, _periods(likelihood.row), strict=True):
-        own, columns = design.parameters, design.columns
+        own, columns = design.parameters, design.columns[:, rows]
         tried = levels if period is None else (levels + period / 2) % period - period / 2
         # A linear predictor is tried as a constant, and as the regression of y or log y on its columns.
         constant, *fitted = np.linalg.lstsq(columns @ columns.T, columns @ wanted.T, rcond=None)[0].T
@@ -157,7 +159,7 @@ def _suggested(column: np.ndarray) -> np.ndarray:
     """Values that a location, a scale, a rate or an end of the support might take."""
     ordered = np.sort(column)
     centre, spread = ordered.mean(), ordered.std()
-    quantiles = ordered[np.linspace(0, len(ordered) - 1, 7).round().astype(int)[1:-1]]
+    quantiles = ordered[[round(k * (len(ordered) - 1) / 6) for k in range(1, 6)]]
     sizes = np.array([centre, spread, spread**2])
     ends = [ordered[0] - spread, ordered[-1] + spread]
     values = np.concatenate(

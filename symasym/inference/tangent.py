@@ -5,6 +5,7 @@
 Both are a weighted sum of one expression over rows and nodes; the first has a single node, y_i.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -35,7 +36,7 @@ class Tangent:
         self.closed = closed_directions(row)
         self.is_expectation = row.discrete and None in self.closed
         summand = row.log_density if self.is_expectation else derivative(row.log_density, row.variable)
-        self.summand = row.with_slots(summand)
+        self.summand = row.split(summand)[1]
         self._outputs = row.outputs(*row.derivatives(self.summand, 1))
         self.at_estimate = likelihood.coordinates.bounded(mode.point[None])[0]
         slots = (slot[0] for slot in likelihood.slots(self.at_estimate))
@@ -47,8 +48,9 @@ class Tangent:
             weights = self.directions if canonical is None else canonical
             self._blocks = [Block(slice(None), problem.response[None], weights[:, None, :])]
         sums = self.weighted(self._outputs, self.at_estimate)
-        self._baseline = sums[0]
-        self.slope = self._assemble(sums, mode.point[None])[1][0]
+        self._baseline, self._rates = sums[0], self._matrix(sums)[0]
+        self._is_linear = not any(rate.has(*row.slots) for rate in row.derivatives(self.summand, 1)[1:])
+        self.slope = self._rates * likelihood.coordinates.bounded(mode.point[None])[1]
         """∂φ/∂u at the estimate."""
         self.sign, self.log_det = np.linalg.slogdet(self.slope)
         if not np.isfinite(self.log_det):
@@ -100,18 +102,17 @@ class Tangent:
         assert result is not None
         return result
 
-    def phi(self, u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def phi(self, u: np.ndarray) -> Sequence[np.ndarray]:
         """φ − φ̂ and ∂φ/∂u at each point."""
-        coordinates, depth = self.likelihood.coordinates, 4 * max(len(block.nodes) for block in self._blocks)
-        parts = [
-            self._assemble(self.weighted(self._outputs, coordinates.bounded(part)[0]), part)
-            for part in self.likelihood.batches(u, depth)
-        ]
-        return np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
+        return self.likelihood.in_batches(self._phi, u, 4 * max(len(block.nodes) for block in self._blocks))
 
-    def _assemble(self, sums: np.ndarray, u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        likelihood, slots = self.likelihood, range(len(self.closed))
-        slope = likelihood.matrix({(a, b): sums[1 + b, a] for a in slots for b in slots})
-        return likelihood.vector(sums[0] - self._baseline), slope * likelihood.coordinates.bounded(u)[1][
-            :, None, :
-        ]
+    def _phi(self, u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        bounded, slope, _ = self.likelihood.coordinates.bounded(u)
+        if self._is_linear:  # as with a canonical link
+            return (bounded - self.at_estimate) @ self._rates.T, self._rates * slope[:, None, :]
+        sums = self.weighted(self._outputs, bounded)
+        return self.likelihood.vector(sums[0] - self._baseline), self._matrix(sums) * slope[:, None, :]
+
+    def _matrix(self, sums: np.ndarray) -> np.ndarray:
+        slots = range(len(self.closed))
+        return self.likelihood.matrix({(a, b): sums[1 + b, a] for a in slots for b in slots})
