@@ -22,6 +22,7 @@ from symasym.models.reader import read_expression
 LONGEST_FORMULA = 20_000
 MOST_COEFFICIENTS = 2000
 MOST_CROSSINGS = 11
+NAME = r" *[A-Za-z]\w* *"
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,9 @@ class Formula:
 @lru_cache(maxsize=128)
 def read_formula(text: str, available: tuple[str, ...] = ()) -> Formula:
     """`available` are the columns that a dot stands for."""
+    if re.fullmatch(rf"{NAME}~{NAME}(\+{NAME})*", text):  # Formulaic takes longer to import than a fit does.
+        response, *names = (Factor(name, Symbol(name)) for name in re.findall(r"\w+", text))
+        return Formula(response, ((), *((name,) for name in dict.fromkeys(names))), Add())
     sides = _parse(_with_arithmetic_response(text), available)
     responses = [factor for term in sides.lhs for factor in term.factors]
     if len(responses) != 1:

@@ -37,7 +37,7 @@ def _directions(row: RowModel, table: np.ndarray, spread: float) -> np.ndarray:
     result = np.empty((len(row.slots), table.shape[1]))
     for tail, rows in (lower, lower.mass <= upper.mass), (upper, ~(lower.mass <= upper.mass)):
         if rows.any():
-            result[:, rows] = tail.integral(rows)[0]
+            result[:, rows] = tail.integral(np.flatnonzero(rows))[0]
     return result
 
 
@@ -116,12 +116,13 @@ class _Tail:
         """V from this tail by the exp-sinh rule, and the same integral of absolute values."""
         step = 1 / 8
         total, size = self._sums(np.arange(-3.75, 5.75, step), rows) * step
-        while step > 1 / 600:
-            more, more_size = self._sums(np.arange(-3.75 + step / 2, 5.75, step), rows) * step
-            settled = (np.abs(more - total) <= TOLERANCE * size).all()
-            total, size, step = (total + more) / 2, (size + more_size) / 2, step / 2
-            if settled:
-                break
+        pending = np.arange(len(rows))
+        while step > 1 / 600 and len(pending):
+            more, more_size = self._sums(np.arange(-3.75 + step / 2, 5.75, step), rows[pending]) * step
+            settled = (np.abs(more - total[:, pending]) <= TOLERANCE * size[:, pending]).all(axis=0)
+            total[:, pending] = (total[:, pending] + more) / 2
+            size[:, pending] = (size[:, pending] + more_size) / 2
+            pending, step = pending[~settled], step / 2
         return self.side * total, size
 
     def _sums(self, nodes: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import product
 
 import sympy
-from sympy import Add, Expr, Float, Mul, Piecewise, S, Symbol
+from sympy import Add, Basic, Expr, Float, Mul, Piecewise, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symasym.algebra.partials import Partial
@@ -202,26 +202,30 @@ def _transport(density: Expr, slot: Symbol, y: Symbol, slope: Expr) -> list[Expr
 
 def vanishes(terms: Sequence[Expr], y: Symbol) -> bool:
     """Whether the sum is identically zero, judged to 25 digits at arbitrary points."""
-    symbols = sorted(set().union(*(term.free_symbols for term in terms)), key=str)
-    source, tested = random.Random(0), False
-    # A derivative by a shape is costly, so it is found once at each point, and never on its branch cut.
-    partials = set().union(*(term.atoms(Partial) for term in terms))
-    for response in 0.0371, 0.9613, 2.7319, *([] if partials else [-0.6173]):
-        point = {symbol: Float(source.uniform(0.2, 0.8), DIGITS) for symbol in symbols}
-        point[y] = Float(response, DIGITS)
+    tested, has_partials = False, any(term.has(Partial) for term in terms)
+    # A derivative by a shape is very slow on its branch cut.
+    for response in 0.0371, 0.9613, 2.7319, *([] if has_partials else [-0.6173]):
         try:
-            point |= {call: call.xreplace(point).evalf(DIGITS) for call in partials}
-            values = [term.xreplace(point).evalf(DIGITS) for term in terms]
-            total, size = (
-                abs(complex(Add(*values).evalf(DIGITS))),
-                sum(abs(complex(value)) for value in values),
-            )
+            values = [_trial_value(term, y, response) for term in terms]
+            total = abs(complex(Add(*values).evalf(DIGITS)))
+            size = sum(abs(complex(value)) for value in values)
         except (TypeError, ValueError, ZeroDivisionError):
             continue  # A pole, or a piece chosen by comparing numbers that are not real.
         if total > 1e-25 * max(size, 1):
             return False
         tested |= total == total
     return tested
+
+
+@lru_cache(maxsize=8192)
+def _trial_value(expr: Basic, y: Symbol, response: float) -> Basic:
+    """The value with each other name at a point of its own. Shared parts are worked out once."""
+    if expr.is_Symbol:
+        return Float(response if expr == y else random.Random(f"{expr} {response}").uniform(0.2, 0.8), DIGITS)
+    if not expr.args:
+        return expr
+    value = expr.func(*(_trial_value(arg, y, response) for arg in expr.args))
+    return value.evalf(DIGITS) if isinstance(value, Expr) else value
 
 
 def is_free_of(expr: Expr, symbols: Sequence[Symbol], y: Symbol) -> bool:

@@ -5,14 +5,16 @@ symbolic work does not depend on the number of rows or of columns in a linear pr
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, reduce
 from itertools import combinations_with_replacement
 
 import sympy
-from sympy import Add, Derivative, Expr, Piecewise, S, Symbol, Tuple
+from sympy import Add, Derivative, Expr, Mul, Piecewise, S, Symbol
+from sympy.core.function import ArgumentIndexError
 
-from symasym.algebra.partials import partials_of
+from symasym.algebra.partials import partial_derivative
 from symasym.codegen.kernel import numpy_kernel
 from symasym.errors import ModelError
 from symasym.inference.interpolation import Bridged, Function, Hole, find_holes
@@ -64,13 +66,29 @@ def _split(expr: Expr, slots: tuple[Symbol, ...]) -> tuple[Expr, Expr]:
 
 @lru_cache(maxsize=4096)
 def derivative(expr: Expr, symbol: Symbol) -> Expr:
-    # SymPy has no usable derivative by the shape or order of these, whereas kernels take differences.
-    calls = [call for call in expr.atoms(*WITH_SHAPES) if Tuple(*call.args[:-1] or call.args).has(symbol)]
-    opaque = {call: partials_of(call.func)(*[0] * len(call.args), *call.args) for call in calls}
-    result = expr.xreplace(opaque).diff(symbol).xreplace({new: call for call, new in opaque.items()})
-    for unknown in result.atoms(Derivative):
-        raise ModelError(f"no derivative of {unknown.expr.func} is known in the argument that holds {symbol}")
-    return result
+    """Shared parts are differentiated once, which makes this several times faster than `diff`."""
+    if expr == symbol or symbol not in expr.free_symbols:
+        return S(int(expr == symbol))
+    if isinstance(expr, Piecewise):
+        return Piecewise(*((derivative(value, symbol), test) for value, test in expr.args))
+    places = [place for place, arg in enumerate(expr.args) if arg.has(symbol)]
+    return Add(*(_by_argument(expr, k, symbol) * derivative(expr.args[k], symbol) for k in places))
+
+
+def _by_argument(expr: Expr, place: int, symbol: Symbol) -> Expr:
+    if expr.is_Add:
+        return S.One
+    if expr.is_Mul:
+        return Mul(*expr.args[:place], *expr.args[place + 1 :])
+    if expr.is_Pow:
+        return expr * sympy.log(expr.base) if place else expr * expr.exp / expr.base
+    # SymPy has no usable derivative by a shape or an order, whereas kernels take differences.
+    if isinstance(expr, WITH_SHAPES) and place == 0:
+        return partial_derivative(expr, place)
+    with suppress(ArgumentIndexError, AttributeError):
+        if not (result := expr.fdiff(place + 1)).has(Derivative):
+            return result
+    raise ModelError(f"no derivative of {expr.func} is known in the argument that holds {symbol}")
 
 
 @lru_cache(maxsize=512)

@@ -5,6 +5,7 @@ import pandas
 import pytest
 
 from symasym import DataError, ModelError, infer
+from symasym.inference.formula import read_formula
 
 DATA = {"y": [1.5, 2.25, 4, -3.5, 6.125, 7], "x": [1, 2, 3, 4, 5, 1200], "g": list("abacbc")}
 CLEAN = pandas.DataFrame(DATA).to_csv(index=False)
@@ -126,3 +127,8 @@ def test_a_formula_runs_no_python(term, tmp_path, monkeypatch):
     with pytest.raises(ModelError):
         fitted(DATA, f"y ~ {term}")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("terms", ["x", "g + x", "x+g+x"])
+def test_a_plain_sum_is_read_as_formulaic_reads_it(terms):
+    assert read_formula(f"y ~ {terms}") == read_formula(f"y ~ ({terms})")
