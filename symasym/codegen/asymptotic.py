@@ -1,88 +1,227 @@
-"""Bridging a log-density to its asymptotic series, where the exact functions or their derivatives cancel."""
+"""Other forms of a log-density, for where the typed one overflows or its large terms cancel.
 
-from itertools import combinations
+Each pass gives the same function as a `Piecewise`, whose last piece is what it was given. Where leading terms
+cancel, they are taken out of each function and gathered, so that they cancel here and not in floating point.
+"""
+
+from collections import defaultdict
 
 import sympy
-from sympy import Add, Expr, Mul, Piecewise, Rational, S, Symbol, exp, log, loggamma
+from sympy import Add, Dummy, Expr, Mul, Piecewise, Rational, S, Symbol, exp, log, loggamma
 
-from symasym.algebra.special import log_besseli, log_besselk
-from symasym.codegen.removable import EPS
+from symasym.algebra.special import Phi, hyp1f1, log_besseli, log_besselk, log_Phi
+from symasym.codegen import remainders
+from symasym.codegen.extremes import DEBYE_TERMS, LARGE_ORDER, debye
+from symasym.codegen.pieces import EPS, above, either
+from symasym.codegen.remainders import gamma_series, gamma_share, log1pmx, normal_rest, stirling_rest
 
 _HANKEL_TERMS = 14
-_STIRLING_TERMS = 4
 _LARGE_EXPONENT = 4
+_LARGE, _ITS_LOG = Dummy("u", positive=True), Dummy("log_u")
 
 
-def with_large_exponents(expr: Expr) -> Expr:
-    """Under a logarithm, eᵘ − 1 and sinh u give up their factor eᵘ before it overflows."""
+def _line(expr: Expr, u: Symbol) -> tuple[Expr, Expr] | None:
+    """a and b, if the expression is a·u + b."""
+    slope = expr.diff(u)
+    return None if slope.has(u) else (slope, expr.xreplace({u: S.Zero}))
+
+
+def _gathered(expr: Expr, u: Symbol) -> dict[Expr, Expr]:
+    """{part in u: its coefficient}. Products and whole powers are multiplied out, but not in functions."""
+    held: dict[Expr, Expr] = defaultdict(Dummy)
+
+    def masked(part: Expr) -> Expr:
+        is_power = part.is_Pow and part.exp.is_Integer and part.exp > 0 and part.has(u)
+        if part.is_Add or part.is_Mul or is_power:
+            return part.func(*map(masked, part.args))
+        return (
+            part
+            if part.is_Atom or (part.is_Pow and part.base.is_Atom and part.exp.is_Rational)
+            else held[part]
+        )
+
+    terms = Add.make_args(sympy.expand(masked(expr)))
+    back = {slot: part for part, slot in held.items()}
+    found: dict[Expr, Expr] = defaultdict(lambda: S.Zero)
+    for term in terms:
+        coefficient, part = term.xreplace(back).as_independent(u, _ITS_LOG, as_Add=False)
+        found[part] += coefficient
+    return found
+
+
+def _summed(gathered: dict[Expr, Expr]) -> Expr:
+    return Add(*(Mul(part, coefficient) for part, coefficient in gathered.items()))
+
+
+def with_stirling_series(expr: Expr, theta: Symbol) -> Expr:
+    """Where terms of the size u log u cancel, as in u log u − log Γ(u). u is a power of θ, or exp(kθ)."""
+    arguments = [call.args[0] for call in expr.atoms(loggamma) if call.has(theta)]
+    shapes = {part for argument in arguments for part in _gathered(argument, theta) if part.has(theta)}
+    if len(shapes) != 1:
+        return expr
+    (u,) = shapes
+    if u.as_base_exp()[0] == theta and u.as_base_exp()[1].is_number:
+        in_u, tests = expr.xreplace({theta: _LARGE ** (1 / u.as_base_exp()[1])}), [above(theta, 0)]
+    elif isinstance(u, exp) and (rate := u.args[0] / theta).is_number:
+        in_u, tests = expr.xreplace({theta: log(_LARGE) / rate}), []
+    else:
+        return expr
+
+    in_u = sympy.expand_log(in_u)
+
+    def logarithm(a: Expr, b: Expr) -> Expr:
+        if a == 0 or b == 0:
+            tests.append(above(a + b, 0))
+            return log(b) if a == 0 else log(a) + _ITS_LOG
+        tests.append(above(a * u, 2 * abs(b)))
+        return log(a) + _ITS_LOG + b / a / _LARGE + log1pmx(b / a / _LARGE)
 
     def far_out(call: Expr) -> Expr:
-        for factor in Mul.make_args(call.args[0]):
-            base, k = factor.as_base_exp()
-            rest = call.args[0] / factor
-            if isinstance(base, sympy.sinh) and k.is_Integer:
-                u = base.args[0]
-                forms = [
-                    (side * u, log(side**k * rest) + k * (side * u - log(2) + log(1 - exp(-2 * side * u))))
-                    for side in ((1,) if rest.is_number else (1, -1))
-                ]
-            elif base.is_Add and isinstance(base + 1, exp) and k.is_Integer:
-                u = (base + 1).args[0]
-                forms = [(u, log(rest) + k * (u + log(1 - exp(-u))))]
-            else:
-                continue
-            if not u.is_number:
-                pieces = [(form, sympy.Gt(size, _LARGE_EXPONENT, evaluate=False)) for size, form in forms]
-                return Piecewise(*pieces, (call, True), evaluate=False)
-        return call
+        x = call.args[0]
+        if isinstance(call, log):
+            top, bottom = (_line(part, _LARGE) for part in x.as_numer_denom())
+            return logarithm(*top) - logarithm(*bottom) if top and bottom else call
+        line = _line(x, _LARGE)
+        if line is None:
+            return call
+        tests.append(above(x.xreplace({_LARGE: u}), EPS ** Rational(-1, 2 * remainders.STIRLING_TERMS - 2)))
+        return (x - S.Half) * logarithm(*line) - x + log(2 * sympy.pi) / 2 + stirling_rest(0, x)
 
-    return expr.replace(lambda node: isinstance(node, log), far_out)
+    calls = [call for call in sympy.ordered(in_u.atoms(log, loggamma)) if call.has(_LARGE)]
+    gathered = _gathered(in_u.xreplace({call: far_out(call) for call in calls}), _LARGE)
+    if gathered[_LARGE * _ITS_LOG] != 0 or any(value.has(sympy.I) for value in gathered.values()):
+        return expr
+    log_u = u.args[0] if isinstance(u, exp) else u.as_base_exp()[1] * log(theta)
+    return either(_summed(gathered).xreplace({_LARGE: u, _ITS_LOG: log_u}), tests, expr)
 
 
-def with_hankel_series(expr: Expr, theta: Symbol, order: int) -> Expr:
-    """The differential equations of log I and log K lose a factor z with each derivative.
+def with_normal_tails(expr: Expr, theta: Symbol) -> Expr:
+    """Where the −z²/2 of log Φ(z) cancels, as in a truncated normal. Φ(a) − Φ(b) uses the nearer tail."""
+    for call in sympy.ordered(expr.atoms(log)):
+        if call.has(theta) and (limits := _normal_mass(call.args[0])):
+            weight, a, b = limits
+            lower, upper = (
+                _with_normal_tail(expr.xreplace({call: log(weight) + _log_mass(*ends)}), ends[0], theta)
+                for ends in ((a, b), (-b, -a))
+            )
+            return either(upper, [above(a + b, 0)], lower)
+    for call in sympy.ordered(expr.atoms(log_Phi)):
+        expr = _with_normal_tail(expr, call.args[0], theta)
+    return expr
+
+
+def _normal_mass(expr: Expr) -> tuple[Expr, Expr, Expr] | None:
+    """w, a and b, if the expression is w·(Φ(a) − Φ(b))."""
+    in_phi = expr.replace(sympy.erf, lambda z: 2 * Phi(sympy.sqrt(2) * z) - 1)
+    calls = list(sympy.ordered(in_phi.atoms(Phi)))
+    if len(calls) != 2:
+        return None
+    (a,), (b,), weight = calls[0].args, calls[1].args, sympy.expand_mul(in_phi, deep=False).coeff(calls[0])
+    for second, end in (calls[1], b), (1 - calls[1], -b):
+        if not weight.has(Phi) and sympy.expand_mul(in_phi - weight * (calls[0] - second)) == 0:
+            return (-weight, end, a) if weight.could_extract_minus_sign() else (weight, a, end)
+    return None
+
+
+def _log_mass(a: Expr, b: Expr) -> Expr:
+    return log_Phi(a) + log(1 - exp(log_Phi(b) - log_Phi(a)))
+
+
+def _with_normal_tail(expr: Expr, z: Expr, theta: Symbol) -> Expr:
+    if not z.has(theta) or _line(z, theta) is None or isinstance(expr, Piecewise):
+        return expr
+    gathered = _gathered(expr.xreplace({log_Phi(z): normal_rest(z) - z**2 / 2}), theta)
+    if gathered[theta**2] != 0 or normal_rest(z) not in gathered:
+        return expr
+    return either(
+        _summed(gathered), [above(-z, 2 * EPS ** Rational(-1, 2 * remainders.FRACTION_DEPTH))], expr
+    )
+
+
+def with_bessel_series(expr: Expr, theta: Symbol, order: int) -> Expr:
+    """The differential equations of log I and log K lose a factor z or 1/z with each derivative.
 
     Where z is θ, as in θ cos y − log I₀(θ), the terms in θ are gathered, since even the score cancels.
     """
 
-    def far_out(call: Expr) -> Expr:
+    def hankel(call: Expr) -> tuple[Expr, list[Expr]]:
         v, z = call.args
         sign = 1 if isinstance(call, log_besseli) else -1
         tail = S.Zero
         for k in range(_HANKEL_TERMS, 0, -1):
             tail = -sign * (4 * v**2 - (2 * k - 1) ** 2) / (8 * k) / z * (1 + tail)
-        hankel = sign * z - log(2 * z * sympy.pi**sign) / 2 + log(1 + tail)
-        is_far = sympy.Gt(z, (1 + v**2) * EPS ** Rational(-1, 10), evaluate=False)
-        return Piecewise((hankel, is_far), (call, True), evaluate=False)
+        series = sign * z - log(2 * z * sympy.pi**sign) / 2 + log(1 + tail)
+        return series, [above(z, (1 + v**2 / 18) * EPS ** Rational(-1, 10))]
+
+    def near(call: Expr) -> Expr:
+        v, z = call.args
+        if order <= 3 or isinstance(call, log_besselk) or v.has(theta):
+            return call
+        return either(v * log(z) + remainders.besseli_rest(v, z), [above(v + 4, z), above(z, 0)], call)
 
     calls = [call for call in expr.atoms(log_besseli, log_besselk) if not call.args[1].is_number]
+    if large := [call for call in calls if call.args[0].is_number and call.args[0] > LARGE_ORDER]:
+        uniform = {
+            call: debye(*call.args, 1 if isinstance(call, log_besseli) else -1, sympy.sqrt, log, sympy.pi)
+            for call in large
+        }
+        least = EPS ** Rational(-1, DEBYE_TERMS + 2) - 1
+        return either(expr.xreplace(uniform), [above(call.args[0], least) for call in large], expr)
     if order and len(calls) == 1 and calls[0].args[1] == theta:
-        hankel, is_far = far_out(calls[0]).args[0].args
-        terms = Add.make_args(expr.xreplace({calls[0]: hankel}))
-        linear = [term for term in terms if not (term / theta).has(theta)]
-        gathered = theta * Add(*(term / theta for term in linear)) + (Add(*terms) - Add(*linear))
-        return Piecewise((gathered, is_far), (expr, True), evaluate=False)
-    return expr.replace(lambda node: node in calls, far_out) if order > 1 and calls else expr
+        series, tests = hankel(calls[0])
+        far = _summed(_gathered(expr.xreplace({calls[0]: series}), theta))
+        return either(far, tests, expr.xreplace({calls[0]: near(calls[0])}))
+    return expr.xreplace({call: either(*hankel(call), near(call)) for call in calls if order > 1})
 
 
-def _stirling_remainder(x: Expr) -> Expr:
-    total = S.Zero
-    for k in range(2 * _STIRLING_TERMS, 0, -2):
-        total = total / x**2 + sympy.bernoulli(k) / (k * (k - 1))
-    return total / x
+def without_overflow(expr: Expr, theta: Symbol) -> Expr:
+    """Under a logarithm, a function gives up its exponential factor before that overflows."""
+
+    def rewritten(call: Expr) -> Expr:
+        for factor in Mul.make_args(call.args[0]):
+            base, k = factor.as_base_exp()
+            rest = call.args[0] / factor
+            if k.is_Integer and base.has(theta) and (found := _logarithm(base, k, rest, theta)) is not None:
+                return found
+        return call
+
+    return expr.replace(lambda node: isinstance(node, log), rewritten)
 
 
-def with_stirling_series(expr: Expr, theta: Symbol) -> Expr:
-    """log Γ(u + d) − log Γ(u) is about d log u, and each of the two is about u log u."""
-    terms = list(Add.make_args(expr))
-    parts = {term: term.as_independent(theta, as_Add=False) for term in terms}
-    for first, second in combinations([term for term in terms if isinstance(parts[term][1], loggamma)], 2):
-        (weight, upper), (other_weight, lower) = parts[first], parts[second]
-        u, d = lower.args[0], sympy.expand(upper.args[0] - lower.args[0])
-        if first in terms and second in terms and weight == -other_weight and not d.has(theta):
-            series = d * log(u) + (u + d - S.Half) * log(1 + d / u) - d
-            series += _stirling_remainder(u + d) - _stirling_remainder(u)
-            is_far = sympy.Gt(u, EPS ** Rational(-1, 2 * _STIRLING_TERMS) + abs(d), evaluate=False)
-            terms = [term for term in terms if term not in (first, second)]
-            terms.append(weight * Piecewise((series, is_far), (upper - lower, True), evaluate=False))
-    return Add(*terms)
+def _exponent(term: Expr) -> Expr | None:
+    """u, if the term is 1, exp(u) or a power that is written as exp(u)."""
+    if term.is_Pow and not term.exp.is_number:
+        return term.exp * log(term.base)
+    return S.Zero if term is S.One else term.args[0] if isinstance(term, exp) else None
+
+
+def _logarithm(base: Expr, k: Expr, rest: Expr, theta: Symbol) -> Expr | None:
+    """log(rest·baseᵏ), if `base` has a form that lasts longer."""
+    usual = log(rest * base**k)
+    signed = {sign: _exponent(term) for sign, term in (term.as_coeff_Mul() for term in Add.make_args(base))}
+    if isinstance(base, sympy.sinh):
+        u = base.args[0]
+        for side in (1,) if rest.is_number else (1, -1):
+            far = log(side**k * rest) + k * (side * u - log(2) + log(1 - exp(-2 * side * u)))
+            usual = either(far, [above(side * u, _LARGE_EXPONENT)], usual)
+        return usual
+    if len(base.args) == 2 and set(signed) == {1, -1} and None not in signed.values():
+        u, v = signed[1], signed[-1]
+        if u != 0 and v != 0:  # only their difference need be in range
+            usual = k * u + log(rest * (1 - exp(v - u)) ** k)
+        for side, high, low in (1, u, v), (-1, v, u):
+            if high != 0 and not (side**k * rest).is_negative:
+                far = log(side**k * rest) + k * (high + log(1 - exp(low - high)))
+                usual = either(far, [above(high - low, _LARGE_EXPONENT)], usual)
+        return usual
+    if isinstance(base, hyp1f1):  # Kummer's transformation
+        a, b, z = base.args
+        return either(k * z + log(rest * hyp1f1(b - a, b, -z) ** k), [above(z, 30 + 4 * abs(b))], usual)
+    if isinstance(base, sympy.lowergamma):
+        a, z = base.args
+        small, large = a * log(z) - z - log(a) + log(gamma_series(a, z)), loggamma(a) + log(gamma_share(a, z))
+        return log(rest) + k * either(small, [above(a, z)], large)
+    if isinstance(base, sympy.uppergamma):
+        a, z = base.args
+        return either(log(rest) + k * (loggamma(a) + log(1 - gamma_share(a, z))), [above(a, z + 4)], usual)
+    return None

@@ -3,13 +3,12 @@
 The sign of a₁₁ is followed along a grid of y, for a spread of values of the free constants.
 """
 
-import random
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
+from itertools import islice, pairwise
 
 import numpy as np
 import sympy
-from sympy import Expr, Rational, S, Symbol
+from sympy import Expr, S, Symbol
 
 from symasym.algebra.balls import evaluate
 from symasym.codegen.functions import select
@@ -17,12 +16,11 @@ from symasym.codegen.graph import Node
 from symasym.codegen.kernel import numpy_kernel, routine_kernel
 from symasym.codegen.likelihood import Likelihood, Scope
 from symasym.codegen.statistics import Fit
-from symasym.models.domain import point_inside
 from symasym.models.limits import substitute
 from symasym.models.printer import write_expression
+from symasym.theory.trials import trial_values
 
 _SAMPLES = 8
-_SIZES = [Rational(k, 37) for k in (11, 23, 61, 101, 233)]
 _STEPS = np.geomspace(1e-3, 1e3, 97)
 _SHORTEST_RUN = 3
 """Fewer points of one sign than this are put down to rounding."""
@@ -30,20 +28,9 @@ _SHORTEST_RUN = 3
 Values = dict[Symbol, Expr]
 
 
-def _samples(likelihood: Likelihood, positive: Sequence[Symbol]) -> Iterator[Values]:
-    chance = random.Random(0)
-    for sample in range(_SAMPLES if likelihood.constants else 1):
-        values: Values = {}
-        waiting = sorted(
-            likelihood.constants, key=lambda c: len(sympy.Tuple(*likelihood.ranges[c]).free_symbols)
-        )
-        for constant in waiting:
-            low, high = (substitute(end, values) for end in likelihood.ranges[constant])
-            low, high = low if low.is_number else -S.Infinity, high if high.is_number else S.Infinity
-            values[constant] = point_inside(low, high, chance.choice(_SIZES))
-            if sample >= _SAMPLES // 2 and low.is_infinite and high.is_infinite:
-                values[constant] *= chance.choice((-1, 1)) if constant not in positive else 1
-        yield values
+def _samples(likelihood: Likelihood, positive: Sequence[Symbol]) -> list[Values]:
+    trials = islice(trial_values(likelihood.model, likelihood.constants), _SAMPLES)
+    return [{c: abs(value) if c in positive else value for c, value in values.items()} for values in trials]
 
 
 def _grid(ends: tuple[float, ...], centres: list[float]) -> np.ndarray:
@@ -109,7 +96,7 @@ def _first_turn(likelihood: Likelihood, positive: Sequence[Symbol]) -> tuple[str
         for end, side in zip(likelihood.ranges[likelihood.variable], (-1, 1), strict=True)
     ]
     bounds = numpy_kernel(ends, likelihood.constants)
-    samples = list(_samples(likelihood, positive))
+    samples = _samples(likelihood, positive)
     numbers = [[float(values[constant]) for constant in likelihood.constants] for values in samples]
     grids = [_grid(bounds(*row), row) for row in numbers]
     sizes = [grid.size for grid in grids]

@@ -8,6 +8,8 @@ from sympy import Add, Expr, Mul, S, Symbol, log
 
 from symasym.algebra.logarithms import name_logarithms
 from symasym.algebra.special import expit, softplus
+from symasym.codegen.pieces import above, either
+from symasym.codegen.removable import vanishes
 
 _LONGEST_ROOT = 100
 
@@ -73,6 +75,20 @@ def with_paired_logarithms(terms: list[Expr], theta: Symbol) -> list[Expr]:
     return [term for term in (*others, *(key * weight for key, weight in weights.items())) if term != 0]
 
 
+def with_joined_zeros(terms: list[Expr], theta: Symbol) -> Expr:
+    """The sum, with log θ − log(1 − e^(−θ)) as one logarithm, whose singularity at θ = 0 is removable."""
+    weights, others = {}, []
+    for term in terms:
+        weight, call = term.as_independent(theta, as_Add=False)
+        if isinstance(call, log) and call not in weights and vanishes(call.args[0], theta, S.Zero):
+            weights[call] = weight
+        else:
+            others.append(term)
+    if log(theta) not in weights or sympy.expand(Add(*weights.values())) != 0:
+        return Add(*terms)
+    return Add(*others, *(weight * log(call.args[0] / theta) for call, weight in weights.items()))
+
+
 def without_high_powers(expr: Expr, positive: Symbol) -> Expr:
     """log(u/y³) becomes log u − 3 log y, since the power may leave the range of a double."""
 
@@ -113,7 +129,6 @@ def with_stable_roots(expr: Expr) -> Expr:
         product = sympy.expand(rest**2) - square
         if len(Add.make_args(product)) >= len(Add.make_args(square)):
             return total
-        cancels = sympy.Lt(root * rest, 0, evaluate=False)
-        return sympy.Piecewise((product / (rest - root), cancels), (total, True), evaluate=False)
+        return either(product / (rest - root), [above(-root * rest, 0)], total)
 
     return expr.replace(lambda node: node.is_Add, conjugated)

@@ -174,7 +174,7 @@ def _helpers(target: str) -> list[str]:
     """The private names that a Python template defines for itself."""
     loader = _templates().loader
     assert loader is not None
-    names = (f"{target}.jinja", "numpy_control.txt", "blocks.txt", "numba_vector.jinja")
+    names = (f"{target}.jinja", "numpy_control.txt", "numpy_floats.txt", "blocks.txt", "numba_vector.jinja")
     texts = [loader.get_source(_templates(), f"code/{name}")[0] for name in names]
     return re.findall(r"^(?:def |class )?(_\w+)", "\n".join(texts), flags=re.MULTILINE)
 

@@ -11,10 +11,16 @@ from symasym.algebra.exact import ExactField
 from symasym.algebra.special import log_besseli, log_besselk
 from symasym.algebra.taylor import derivative_table
 from symasym.codegen import control
-from symasym.codegen.asymptotic import with_hankel_series, with_large_exponents, with_stirling_series
+from symasym.codegen.asymptotic import (
+    with_bessel_series,
+    with_normal_tails,
+    with_stirling_series,
+    without_overflow,
+)
 from symasym.codegen.care import (
     careful,
     with_joined_powers,
+    with_joined_zeros,
     with_paired_logarithms,
     with_stable_roots,
     without_high_powers,
@@ -24,7 +30,8 @@ from symasym.codegen.functions import is_finite
 from symasym.codegen.graph import Graph, Node, Routine
 from symasym.codegen.lowering import Nodes
 from symasym.codegen.naming import identifiers
-from symasym.codegen.removable import EPS, bridged
+from symasym.codegen.pieces import EPS, Pieces
+from symasym.codegen.removable import bridged
 from symasym.models.domain import positive_parts, real_range
 from symasym.models.model import ORDER, Model
 
@@ -50,6 +57,12 @@ def _has_absolute_error(factor: Expr, value: Node) -> bool:
     if isinstance(factor, sympy.log) and call.op == "select":  # log(1 − eᵘ), which has a form of its own
         is_relative = factor.args[0].as_coeff_Add()[0] == 1
     return isinstance(factor, sympy.log | sympy.loggamma | log_besseli | log_besselk) and not is_relative
+
+
+def _long_sums(call: Expr) -> list[Expr]:
+    """The factors under a logarithm that may cancel in a way that the graph has no form for."""
+    bases = [factor.as_base_exp()[0] for factor in sympy.Mul.make_args(call.args[0])]
+    return [base for base in bases if isinstance(call, sympy.log) and base.is_Add and len(base.args) > 2]
 
 
 class Likelihood:
@@ -94,7 +107,9 @@ class Likelihood:
         )
         self.is_solved = estimate is None and not self.is_location
         """Whether each y needs Newton's method."""
-        self.log_likelihood = cache(lambda order: self._bridged(Add(*self.terms), order))
+        self.log_likelihood = cache(
+            lambda order: self._bridged(with_joined_zeros(self.terms, self.parameter), order)
+        )
 
     def _range(self, symbol: Symbol) -> tuple[Expr, Expr]:
         pairs = zip(
@@ -117,11 +132,11 @@ class Likelihood:
         return sorted(parts, key=sympy.default_sort_key)
 
     def _bridged(self, expr: Expr, order: int) -> Expr:
-        expr = with_large_exponents(expr) if order else expr
+        expr = without_overflow(expr, self.parameter) if order else expr
         for symbol in (self.parameter, self.variable, *self.constants):
             expr = bridged(expr, symbol, 0 if symbol in self.constants else order)
-        expr = with_stirling_series(expr, self.parameter)
-        return with_hankel_series(expr, self.parameter, order)
+        expr = with_normal_tails(with_stirling_series(expr, self.parameter), self.parameter)
+        return with_bessel_series(expr, self.parameter, order)
 
     def routine(
         self, name: str, leading: Sequence[str], body: Callable[..., Sequence[Any]], summary: str
@@ -240,9 +255,7 @@ class Scope:
         def size(expr: Expr) -> Node:
             if isinstance(expr, sympy.Piecewise):
                 slots = [Dummy() for _ in expr.args]
-                pieces = sympy.Piecewise(
-                    *zip(slots, (piece.cond for piece in expr.args), strict=True), evaluate=False
-                )
+                pieces = Pieces(*zip(slots, (piece.cond for piece in expr.args), strict=True))
                 point = {self.likelihood.variable: y, self.likelihood.parameter: theta}
                 sizes = dict(zip(slots, (size(piece.expr) for piece in expr.args), strict=True))
                 return self._nodes(point | sizes).constant(pieces)
@@ -253,7 +266,11 @@ class Scope:
                     value = (
                         size(factor) if isinstance(factor, sympy.Piecewise) else self.value(factor, theta, y)
                     )
-                    product *= abs(value) + 1 if _has_absolute_error(factor, value) else value
+                    if _has_absolute_error(factor, value):
+                        value = abs(value) + 1
+                        for inner in _long_sums(factor):
+                            value += size(inner) / abs(self.value(inner, theta, y))
+                    product *= value
                 total += abs(product)
             return total
 

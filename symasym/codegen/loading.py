@@ -44,6 +44,7 @@ class Functions(ModuleType):
     def of(cls, program: Program, target: str) -> "Functions":
         files = rendered(program, target, _STEM)
         if target == "c":
+            files[".c"] += render("c_builtins.jinja", functions=program.functions, stem=_STEM)
             files[".py"] = render("c_loader.jinja", functions=program.functions, stem=_STEM)
         return _loaded(tuple(files.items()))
 

@@ -14,9 +14,11 @@ from symasym.algebra.partials import Partial
 from symasym.algebra.root import root
 from symasym.algebra.taylor import taylor
 from symasym.codegen import control, differences
+from symasym.codegen.extremes import EVERYWHERE
 from symasym.codegen.folding import BITS
-from symasym.codegen.functions import FUNCTIONS, exp, maximum, minimum, select, sign
+from symasym.codegen.functions import exp, maximum, minimum, select, sign
 from symasym.codegen.graph import Graph, Node
+from symasym.codegen.remainders import Remainder
 from symasym.errors import ModelError
 
 _SLOTS = [sympy.Dummy(f"z{place}") for place in range(8)]
@@ -44,10 +46,12 @@ class Nodes:
         if issubclass(function, Partial):
             half = len(args) // 2
             return self._partial(function.of, [int(order.data) for order in args[:half]], list(args[half:]))
-        if function.__name__ not in FUNCTIONS:
+        if issubclass(function, Remainder):
+            return function.on_nodes(*args)
+        if function.__name__ not in EVERYWHERE:
             raise ModelError(f"cannot generate code for the function {function.__name__}")
         try:
-            return FUNCTIONS[function.__name__](*args)
+            return EVERYWHERE[function.__name__](*args)
         except TypeError:
             raise ModelError(
                 f"cannot generate code for {function.__name__} of {len(args)} arguments"
@@ -55,14 +59,15 @@ class Nodes:
 
     def _partial(self, function: Any, orders: list[int], args: list[Node]) -> Node:
         """Derivatives by the last argument are exact, and those by the others are differences of them."""
-        place = next((k for k, order in enumerate(orders[:-1]) if order), None)
+        shapes = orders if function is sympy.zeta and len(args) == 1 else orders[:-1]
+        place = next((k for k, order in enumerate(shapes) if order), None)
         if place is not None:
 
             def moved(value: Node) -> Node:
                 fewer = [*orders[:place], 0, *orders[place + 1 :]]
                 return self._partial(function, fewer, [*args[:place], value, *args[place + 1 :]])
 
-            length = differences.smooth_length(function.__name__, args[place])
+            length = differences.smooth_length(function.__name__, args[place], args[-1])
             return differences.derivative(moved, args[place], orders[place], length)
         slots = _SLOTS[: len(args)]
         nodes = Nodes(self.graph, dict(zip(slots[:-1], args, strict=False)))

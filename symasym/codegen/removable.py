@@ -7,16 +7,16 @@ smallest part that is regular there is replaced, close to the point, by its Tayl
 from collections.abc import Iterator
 
 import sympy
-from sympy import Dummy, Expr, Rational, S, Symbol
+from sympy import Expr, Rational, S, Symbol
 
 from symasym.algebra.domain import NotSmooth
 from symasym.algebra.exact import ExactField
 from symasym.algebra.taylor import taylor
+from symasym.codegen.pieces import EPS, above, either
 from symasym.errors import ModelError
 from symasym.models.limits import substitute
 
-EPS = Dummy("eps")
-"""The working precision, which sets the width of each bridge."""
+__all__ = ["EPS", "bridged", "vanishes"]
 
 
 def bridged(expr: Expr, symbol: Symbol, order: int) -> Expr:
@@ -34,7 +34,7 @@ def _divisors(expr: Expr) -> Iterator[Expr]:
         yield expr.args[0]
 
 
-def _vanishes(expr: Expr, symbol: Symbol, point: Expr) -> bool:
+def vanishes(expr: Expr, symbol: Symbol, point: Expr) -> bool:
     try:
         return expr.has(symbol) and substitute(expr, {symbol: point}) == 0
     except ModelError:  # it is infinite there
@@ -52,7 +52,7 @@ def _suspects(expr: Expr, symbol: Symbol) -> Iterator[Expr]:
             ):
                 yield symbol - sympy.expand(divisor / slope)
             else:
-                yield from (point for point in (S.Zero, S.One) if _vanishes(divisor, symbol, point))
+                yield from (point for point in (S.Zero, S.One) if vanishes(divisor, symbol, point))
 
 
 class _Bridge:
@@ -69,13 +69,13 @@ class _Bridge:
         ):
             return expr, False
         if isinstance(expr, sympy.Piecewise):
-            return sympy.Piecewise(*((self.visit(value)[0], test) for value, test in expr.args)), False
+            return expr.func(*((self.visit(value)[0], test) for value, test in expr.args)), False
         args, singular = zip(*map(self.visit, expr.args), strict=True)
         if expr.is_Pow and singular[1]:
             exponent, is_left = self.visit(expr.exp * sympy.log(expr.base))
             return (expr, True) if is_left else (sympy.exp(exponent), False)
         rebuilt = expr if args == expr.args else expr.func(*args)
-        if not any(singular) and not any(_vanishes(d, self.symbol, self.point) for d in _divisors(expr)):
+        if not any(singular) and not any(vanishes(d, self.symbol, self.point) for d in _divisors(expr)):
             return rebuilt, False
         if expr.is_Add or expr.is_Mul:
             chosen = singular if expr.is_Add else [arg.has(self.symbol) for arg in args]
@@ -99,12 +99,10 @@ class _Bridge:
         for coefficient in reversed(series):
             polynomial = polynomial * offset + coefficient.expression()
         if len(present) < 2:
-            is_there = sympy.Lt(offset**2, EPS**2, evaluate=False)
-            return sympy.Piecewise((polynomial, is_there), (expr, True), evaluate=False)
+            return either(polynomial, [above(EPS**2, offset**2)], expr)
         # The ratio test gives the radius of convergence. The bridge spans the share of it at which the terms
         # left out are as small as the rounding of the plain formula.
         middle, last = present[(len(present) - 1) // 2], present[-1]
         ratio = (series[last] / series[middle]).expression()
         share = EPS ** Rational(last - middle, self.terms - self.order - 2 if self.order else 4)
-        is_close = sympy.Lt(ratio**2 * offset ** (2 * (last - middle)), share**2, evaluate=False)
-        return sympy.Piecewise((polynomial, is_close), (expr, True), evaluate=False)
+        return either(polynomial, [above(share**2, ratio**2 * offset ** (2 * (last - middle)))], expr)
