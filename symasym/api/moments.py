@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from symasym.models.load import load_model
-from symasym.theory.sample_moments import SampleMoments, sample_moments
+from symasym.theory.sample.moments import SampleMoments, sample_moments
 
 
 def moments(

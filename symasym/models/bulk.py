@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from flint import arb
-from sympy import Expr
+from flint import arb, ctx
+from sympy import Expr, S
 
 from symasym.algebra.balls import to_ball, to_float
 from symasym.algebra.zeros import Ball, grid
@@ -28,42 +28,38 @@ class Line:
     """A smooth map from the whole line onto an interval."""
 
     def __init__(self, low: Expr, high: Expr) -> None:
-        self.low, self.high = low, high
-        self.is_whole = bool(low.is_infinite and high.is_infinite)
+        self._ends = [end for end in (low, high) if end.is_finite]
+        self._inwards = 1 if low.is_finite else -1
+        self._balls: dict[int, list[Ball]] = {}
+        self.is_whole = not self._ends
+
+    @property
+    def ends(self) -> list[Ball]:
+        """Those that are finite, at the working precision."""
+        if ctx.prec not in self._balls:
+            self._balls[ctx.prec] = [to_ball(end) for end in self._ends]
+        return self._balls[ctx.prec]
 
     def point(self, u: Ball) -> Ball:
-        if self.is_whole:
-            return u
-        if self.high.is_infinite:
-            return to_ball(self.low) + u.exp()
-        if self.low.is_infinite:
-            return to_ball(self.high) - u.exp()
-        near, far = (self.low, self.high) if u < 0 else (self.high, self.low)
-        return to_ball(near) + (to_ball(far) - to_ball(near)) / (1 + abs(u).exp())
+        if len(self._ends) == 2:
+            near, far = self.ends if u < 0 else self.ends[::-1]
+            return near + (far - near) / (1 + abs(u).exp())
+        return u if self.is_whole else self.ends[0] + self._inwards * u.exp()
+
+    def slope(self, u: Ball) -> Ball:
+        if len(self._ends) == 2:
+            return (self.ends[1] - self.ends[0]) / (2 + 2 * u.cosh())
+        return arb(1) if self.is_whole else u.exp()
 
     def place(self, y: Ball) -> Ball:
         """The inverse of `point`."""
-        if self.is_whole:
-            return y
-        distances = [abs(y - to_ball(end)).log() for end in (self.low, self.high) if end.is_finite]
-        return distances[0] - sum(distances[1:])
+        distances = [abs(y - end).log() for end in self.ends]
+        return y if self.is_whole else distances[0] - sum(distances[1:])
 
     def lost_bits(self, u: Ball) -> int:
         """How many leading bits the point shares with the end that it is near."""
-        if self.low.is_finite and self.high.is_finite:
-            end = self.low if u < 0 else self.high
-        elif self.is_whole or u > 0:
-            return 0
-        else:
-            end = self.low if self.low.is_finite else self.high
-        return 0 if end == 0 else int(1.5 * abs(float(u)))
-
-    def slope(self, u: Ball) -> Ball:
-        if self.is_whole:
-            return arb(1)
-        if self.low.is_infinite or self.high.is_infinite:
-            return u.exp()
-        return (to_ball(self.high) - to_ball(self.low)) / (2 + 2 * u.cosh())
+        near = self._ends[:1] if u < 0 else self._ends[1:]
+        return int(1.5 * abs(float(u))) if near and near[0] is not S.Zero else 0
 
 
 def modes(log_density: Callable[[Ball], Ball], line: Line, hints: Iterable[Ball]) -> list[Mode]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -29,7 +30,7 @@ def real_range(
     The ends are numbers. A condition that also involves other names, such as y > θ, counts only if
     `values` or the model's fixed constants give those names. In log(y/θ) both are taken to be positive.
     """
-    given = {key: as_expression(value, str(key)) for key, value in (values or {}).items() if key != symbol}
+    given = {key: as_expression(value, str(key)) for key, value in (values or {}).items()}
     given |= {key: value for key, value in model.at.items() if key in model.constants and key not in given}
     given.pop(symbol, None)
     low, high = (substitute(end, given) for end in model.bounds(symbol))
@@ -42,14 +43,11 @@ def real_range(
     }
     if not conditions:
         return low, high
+    # Only in log(σ²), with σ a parameter that has no range, is one side of the zero meant.
+    is_bare_parameter = symbol in model.parameters and symbol not in model.range
+    join = not is_bare_parameter or any(condition.has(sympy.Abs) for condition in conditions)
     with precision(128):
-        # Only in log(σ²), with σ a parameter that has no range, is one side of the zero meant.
-        join = (
-            symbol not in model.parameters
-            or symbol in model.range
-            or any(c.has(sympy.Abs) for c in conditions)
-        )
-        pieces = _real_pieces(conditions, symbol, low, high, join)
+        pieces = _real_pieces(frozenset(conditions), symbol, low, high, join)
         anchor = model.at.get(symbol, model.start.get(symbol, near))
         centre = _float(anchor) if anchor.is_number else 0.0
     if not pieces:
@@ -127,7 +125,10 @@ def _in_one_name(condition: Expr, symbol: Symbol, model: Model) -> Expr | None:
     return own if sign > 0 else -own
 
 
-def _real_pieces(conditions: set[Expr], symbol: Symbol, low: Expr, high: Expr, join: bool) -> list[Bounds]:
+@lru_cache(maxsize=256)
+def _real_pieces(
+    conditions: frozenset[Expr], symbol: Symbol, low: Expr, high: Expr, join: bool
+) -> list[Bounds]:
     """The intervals on which every condition is positive. `join` bridges single points, as in log|y|."""
     ends = _float(low), _float(high)
     edges = {_float(edge): edge for condition in conditions for edge in _edges(condition, symbol, *ends)}

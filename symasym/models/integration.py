@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
-from flint import arb
+from flint import arb, arb_mat
 
 from symasym.algebra.balls import precision
 from symasym.algebra.zeros import Ball
@@ -13,6 +14,8 @@ BITS = 128
 TOLERANCE = 1e-14
 """The error sought, relative to the integral of each function's absolute value."""
 _NODES = 16
+_DEGREES = 10, 11, 14, 15
+"""In pairs, since an even or an odd integrand lacks every second coefficient."""
 _MOST_HALVINGS = 400
 _SEARCHED = 5
 """Panels on each side that are always looked at, since a second mode may lie beyond a gap."""
@@ -58,46 +61,53 @@ def integrate(
             if alive:
                 raise Divergence(alive[0])
     for point in breaks:
-        for cut in [panel for panel in panels if panel.low < point < panel.high]:
-            panels.remove(cut)
-            panels += _panel(function, cut.low, point), _panel(function, point, cut.high)
+        for panel in [panel for panel in panels if panel.low < point < panel.high]:
+            _cut(function, panels, panel, point)
     for _ in range(_MOST_HALVINGS):
         sizes = [abs(base) + sum(panel.sizes[k] for panel in panels) for k, base in enumerate(extra)]
-        error, place, index = (
-            max(
-                (float(panel.errors[k] / size), place, k)
-                for k, size in enumerate(sizes)
-                for place, panel in enumerate(panels)
-                if size > 0
-            )
-            if any(size > 0 for size in sizes)
-            else (0.0, 0, 0)
-        )
-        if error < TOLERANCE:
+        errors = {
+            (panel, k): float(panel.errors[k] / size) if size > 0 else 0.0
+            for panel in panels
+            for k, size in enumerate(sizes)
+        }
+        worst, index = max(errors, key=errors.__getitem__)
+        if errors[worst, index] < TOLERANCE:
             return [base + sum(panel.values[k] for panel in panels) for k, base in enumerate(extra)]
-        panels += _halves(function, panels.pop(place))
+        _cut(function, panels, worst, ((worst.low + worst.high) / 2).mid())
     raise Divergence(index)
 
 
-def _halves(function: Integrand, whole: _Panel) -> list[_Panel]:
-    middle = ((whole.low + whole.high) / 2).mid()
-    left, right = _panel(function, whole.low, middle), _panel(function, middle, whole.high)
-    left.errors = right.errors = [
-        abs(both - a - b).mid() for both, a, b in zip(whole.values, left.values, right.values, strict=True)
-    ]
-    return [left, right]
+def _cut(function: Integrand, panels: list[_Panel], panel: _Panel, point: Ball) -> None:
+    panels.remove(panel)
+    panels += _panel(function, panel.low, point), _panel(function, point, panel.high)
 
 
 def _panel(function: Integrand, low: Ball, high: Ball) -> _Panel:
-    """One rule over the panel. Until it is compared with its halves, all of it counts as error."""
     middle, half = (low + high) / 2, (high - low) / 2
-    rows = [[value * weight * half for value in function((middle + half * x).mid())] for x, weight in _rule()]
-    columns = list(zip(*rows, strict=True))
-    sizes = [sum((abs(value.mid()) for value in column), arb(0)).mid() for column in columns]
-    return _Panel(low, high, [sum(column, arb(0)).mid() for column in columns], sizes, sizes)
+    nodes, weights = _rule()
+    samples = arb_mat([[value.mid() for value in function((middle + half * x).mid())] for x in nodes])
+    values, *coefficients = (weights * samples * half).tolist()
+    sizes = [
+        (half * sum(weights[0, k] * abs(value) for k, value in enumerate(column))).mid()
+        for column in samples.transpose().tolist()
+    ]
+    errors = [_error(*map(abs, column)) for column in zip(*coefficients, strict=True)]
+    return _Panel(low, high, [value.mid() for value in values], sizes, errors)
+
+
+def _error(*coefficients: Ball) -> Ball:
+    """The rule's error is the Legendre coefficient of degree 32, four steps on from those of `_DEGREES`.
+
+    They are taken to go on falling for only two of those steps.
+    """
+    before, last = sum(coefficients[:2]).mid(), sum(coefficients[2:]).mid()
+    return (last * (last / before) ** 2).mid() if last < before else last
 
 
 @cache
-def _rule() -> list[tuple[Ball, Ball]]:
+def _rule() -> tuple[list[Ball], Any]:
+    """The nodes, and rows of weights: for the integral, and for the Legendre coefficients of `_DEGREES`."""
     with precision(BITS):
-        return [arb.legendre_p_root(_NODES, k, weight=True) for k in range(_NODES)]
+        roots = [arb.legendre_p_root(_NODES, k, weight=True) for k in range(_NODES)]
+        rows = [[weight * x.legendre_p(k) * (2 * k + 1) for x, weight in roots] for k in (0, *_DEGREES)]
+        return [x for x, _ in roots], arb_mat(rows)

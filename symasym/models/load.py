@@ -26,13 +26,14 @@ def load_model(
     start: Mapping[Any, Any] | None = None,
     other_names: Iterable[Symbol] = (),
     estimate: bool = False,
+    discrete: bool = False,
 ) -> Model:
     """The model that `source` stands for, with the options laid over it.
 
     `at` may also fix `other_names`, which are used outside the model, as in an interest.
     With `estimate`, a family's parameters are all those that data can estimate, and not its default θ.
     """
-    if isinstance(source, Model) and not (variable or parameters or at or range or start):
+    if isinstance(source, Model) and not (variable or parameters or at or range or start or discrete):
         return source
     if call := family_call(source):
         family, arguments = call
@@ -44,6 +45,8 @@ def load_model(
         keywords["variable"] = variable
     if parameters:
         keywords["parameters"] = parameters
+    if discrete:
+        keywords["discrete"] = True
     given = {"at": as_table(at, "at"), "range": as_table(range, "range"), "start": as_table(start, "start")}
     # Values stay out at first: an option may replace a value that the new range would refuse.
     no_values: dict[str, Any] = {"at": None, "start": None} if any(given.values()) else {}

@@ -26,6 +26,7 @@ from symasym.models.printer import write_expression
 
 _PRECISIONS = (BITS, 4 * BITS, 32 * BITS)
 _ASIDE = Rational(1, 2**70)
+_BESIDE_ZERO = arb((1, -(10**6)))
 _MOST_LOST_BITS = 2**16
 _SHORT_SUM = 400
 _WINDOW = 60
@@ -135,7 +136,7 @@ class Distribution:
         low, high = low if low.is_infinite else -(-low // 1), high if high.is_infinite else high // 1
 
         def total(weights: Mapping[int, Ball]) -> list[Ball]:
-            rows = [[w * term for term in self._terms(exprs, arb(k).mid)] for k, w in weights.items()]
+            rows = [[w * term for term in self._terms_at_count(exprs, k)] for k, w in weights.items()]
             return [sum(row[k] for row in rows) + arb(0) for k in range(1 + len(exprs))]
 
         if high - low < _SHORT_SUM:
@@ -167,6 +168,14 @@ class Distribution:
         found = modes(height, line, map(to_ball, hints))
         self._peak = height(found[0].centre).mid()
         return found
+
+    def _terms_at_count(self, exprs: Sequence[Expr], count: int) -> list[Ball]:
+        try:
+            return self._terms(exprs, arb(count).mid)
+        except Divergence as error:
+            if count or not error.index:
+                raise
+            return self._terms(exprs, _BESIDE_ZERO.mid)  # the limit of a derivative such as y^θ log y
 
     def _terms(self, exprs: Sequence[Expr], point: Callable[[], Ball], lost_bits: int = 0) -> list[Ball]:
         """The density, and the density times each expression."""

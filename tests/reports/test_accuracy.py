@@ -5,7 +5,7 @@ from scipy import special, stats
 
 from symasym.errors import ModelError
 from symasym.models.load import load_model
-from symasym.theory.accuracy import accuracy, rates
+from symasym.theory.accuracy.comparison import accuracy, rates
 
 POSITIVE = {"y": [0, "inf"]}
 GAMMA_MEAN = "n*log(n/theta) + (n - 1)*log(y) - n*y/theta - loggamma(n)"

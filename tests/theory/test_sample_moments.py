@@ -8,14 +8,17 @@ import mpmath
 import numpy as np
 import pytest
 import scipy.stats
+import sympy
 from sympy import Rational, Symbol, simplify, sqrt
+from unseen_families import UNSEEN
 
 import symasym
 from symasym import Model, ModelError, read_expression
 from symasym.cli import main
-from symasym.theory import sample_moments, sample_moments_exact
+from symasym.theory.sample import closed_forms, moments
 
 CASES = json.loads((Path(__file__).parents[1] / "reference" / "sample_moments.json").read_text())
+IN_MPMATH = {"Phi": mpmath.ncdf, "hyp2f1": mpmath.hyp2f1}
 NAMES = ("a", "b", "bartlett", "bias")
 
 
@@ -27,7 +30,7 @@ def values(result):
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_reference_values_by_both_routes(case, closed, monkeypatch):
     if not closed:
-        monkeypatch.setattr(sample_moments, "closed_forms", lambda *_: iter(()))
+        monkeypatch.setattr(moments, "closed_forms", lambda *_: iter(()))
     result = symasym.moments(case["log_density"], at=case["at"], range=case["range"])
     assert result.method.startswith("closed") == closed
     assert values(result) == pytest.approx([case[name] for name in NAMES], rel=1e-10, abs=1e-14)
@@ -123,10 +126,10 @@ def test_a_removable_singularity_at_theta():
 
 def test_a_wrong_closed_form_is_not_believed(monkeypatch):
     def spoilt(model, point):
-        form = next(sample_moments_exact.closed_forms(model, point))
-        yield sample_moments_exact.ClosedForm((*form.kappas[:2], form.kappas[2] + 1), form.method, form.field)
+        form = next(closed_forms.closed_forms(model, point))
+        yield closed_forms.ClosedForm((*form.kappas[:2], form.kappas[2] + 1), form.method, form.field)
 
-    monkeypatch.setattr(sample_moments, "closed_forms", spoilt)
+    monkeypatch.setattr(moments, "closed_forms", spoilt)
     result = symasym.moments("cauchy(loc=0)")
     assert (result.method, float(result.bartlett)) == ("quadrature", 0.75)
 
@@ -160,6 +163,17 @@ def test_command(capsys):
     assert "1/(6*mu)" in capsys.readouterr().out
 
 
+def test_long_results_are_shown_through_the_kappas(capsys):
+    assert main(["moments", "log(theta/gamma(1/theta)) - y^theta", "--range", "y=0,inf"]) == 0
+    lines = capsys.readouterr().out.replace("'", "_").splitlines()
+    assert max(map(len, lines)) < 700
+    rows = [line.split(" = ") for line in lines if line.startswith("  ")]
+    shown = {Symbol(name.strip()): read_expression(text) for name, text in rows}
+    b = shown[Symbol("b")].xreplace(shown).xreplace(shown).xreplace({Symbol("theta"): 1})
+    at_one = symasym.moments("log(theta/gamma(1/theta)) - y^theta", range={"y": (0, "inf")}, at={"theta": 1})
+    assert float(b) == pytest.approx(float(at_one.b))
+
+
 def test_results_pickle():
     assert pickle.loads(pickle.dumps(symasym.moments("logistic"))).b == Rational(3, 20)
 
@@ -172,3 +186,73 @@ def test_a_difference_of_counts_is_summed_over_all_whole_numbers():
     ) / (2 * step)
     expected = scipy.stats.skellam.pmf(counts, 2, 1) @ score**2
     assert float(symasym.moments(skellam, at={"theta": 2}).information) == pytest.approx(expected, rel=1e-8)
+
+
+def by_mpmath(log_density, theta, points):
+    """The results from mpmath's differences and functions, on points with their weights."""
+    function = sympy.lambdify(sympy.symbols("theta y"), log_density, [IN_MPMATH, "mpmath"])
+    rows = [(w, list(mpmath.diffs(lambda t, y=y: function(t, y), mpmath.mpf(theta), 4))) for y, w in points]
+
+    def mean(*orders):
+        return mpmath.fsum(w * mpmath.exp(row[0]) * mpmath.fprod(row[k] for k in orders) for w, row in rows)
+
+    k2, k3, k4 = mean(2), mean(3), mean(4)
+    dk2, dk3, ddk2 = k3 + mean(1, 2), k4 + mean(1, 3), k4 + 2 * mean(1, 3) + mean(2, 2) + mean(1, 1, 2)
+    bartlett = (k4 / 4 - dk3 + ddk2) / k2**2 - (5 * k3**2 / 12 - 2 * k3 * dk2 + 2 * dk2**2) / k2**3
+    a = -mean(1, 1, 1) / 6 / mean(1, 1) ** 1.5
+    return [float(mpmath.re(value)) for value in (a, bartlett - a * a, bartlett, (dk2 - k3 / 2) / k2**2)]
+
+
+@pytest.mark.parametrize(
+    ("text", "counts", "theta"),
+    [
+        ("log(0.7^(y^theta) - 0.7^((y + 1)^theta))", (0, 60), "1.4"),  # y^θ log y at y = 0
+        ("(y - 1)*log(2 + theta*y) - theta*y - lgamma(y + 1) + log(2) - 2", (0, 120), "0.3"),
+        (
+            "log(Piecewise((0.3 + 0.7*exp(-theta), y == 0), (0.7*exp(-theta)*theta^y/y!, True)))",
+            (0, 50),
+            "2.5",
+        ),
+    ],
+)
+def test_typed_counts(text, counts, theta):
+    found = symasym.moments(Model(text, discrete=True, range={"y": (0, "inf")}), at={"theta": theta})
+    with mpmath.workdps(25):
+        expected = by_mpmath(read_expression(text), theta, [(mpmath.mpf(k), 1) for k in range(*counts)])
+    assert values(found) == pytest.approx(expected, rel=1e-10)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("typed", UNSEEN, ids=lambda typed: typed.id)
+def test_unseen_families(typed):
+    theta = "0.4" if typed.name == "wrapcauchy" else "1.7"
+    low, high = map(float, typed.frozen(float(theta)).support())
+    at = typed.options()["at"]
+    if (low, high) != typed.frozen(float(theta) + 0.01).support():
+        ends = {"cosine": ("theta - pi", "theta + pi"), "truncexpon": (0, "4*theta")}.get(typed.name)
+        with pytest.raises(ModelError, match="support of y moves"):
+            symasym.moments(typed.log_density, at=at, range=typed.range | ({"y": ends} if ends else {}))
+        return
+    ranges = typed.range | ({"y": (low, high)} if low == -high else {})
+    found = symasym.moments(typed.log_density, at=at | {"theta": theta}, range=ranges)
+    log_density = read_expression(typed.log_density).subs({key: str(value) for key, value in at.items()})
+    with mpmath.workdps(30):
+        points = list(rule(low, high, typed.frozen(float(theta))))
+        expected = by_mpmath(log_density, theta, points)
+    assert values(found) == pytest.approx(expected, rel=1e-9, abs=1e-10)
+
+
+def rule(low, high, distribution):
+    """Double-exponential points and weights, out from each side of a middle that holds any kink."""
+    middle = mpmath.mpf(0 if low == -high else -1 if high == 0 else low + min(1, (high - low) / 2))
+    for end in (low, high):
+        for t in mpmath.arange(-3.5, 4.5 if mpmath.isinf(end) else 3.5, 1 / mpmath.mpf(48)):
+            x = mpmath.exp(mpmath.pi / 2 * mpmath.sinh(t))
+            weight = x * mpmath.pi / 2 * mpmath.cosh(t) / 48
+            if mpmath.isinf(end):
+                y = middle + mpmath.sign(end) * x
+            else:
+                y, weight = end + (middle - end) / (1 + x), weight * abs(middle - end) / (1 + x) ** 2
+            with np.errstate(all="ignore"):
+                if distribution.logpdf(float(y)) + mpmath.log(weight) > -70:
+                    yield y, weight

@@ -20,7 +20,8 @@ from symasym.theory.symbols import n
 Entries = Mapping[Index, Expr | None]
 Equations = list[tuple[str, Expr | None]]
 LETTERS = "a", r"\tilde{a}", "b", "c"
-RAW, STANDARDISED, REPARAMETRISED, TRANSFORMED = range(4)
+RAW, STANDARDISED = 0, 1
+"""The first two steps. The others change the parameter and the variable."""
 WIDEST_NUMBER = 9
 """In ems. A number with a wider closed form is rounded."""
 LONGEST_ENTRY = 2.5

@@ -18,7 +18,7 @@ from symasym.reports.latex.measure import width
 from symasym.reports.latex.model_sheet import ModelSheet
 from symasym.reports.latex.text import Notation, symbol_name
 from symasym.reports.latex.typeset import rounded
-from symasym.theory.accuracy import RESOLUTION, Comparison, compare
+from symasym.theory.accuracy.comparison import RESOLUTION, Comparison, compare
 from symasym.theory.likelihood_root import likelihood_root
 from symasym.theory.location import OTHER_FORM
 from symasym.theory.records import invariant_names

@@ -11,6 +11,7 @@ from symasym.algebra.domain import NotSmooth
 from symasym.algebra.logarithms import name_logarithms
 from symasym.algebra.taylor import derivative_table, derivatives
 from symasym.algebra.zeros import Ball, Crossing, crossings, grid, refine
+from symasym.errors import ModelError
 from symasym.models.domain import real_range
 from symasym.models.model import Model
 from symasym.theory.records import Index
@@ -46,10 +47,10 @@ class Likelihood:
 
     def array(self, theta: Ball, y: Ball, degree: int) -> dict[Index, Ball]:
         """The derivatives through that degree. Near a removable singularity they need the spare precision."""
-        for bits in (2 * BITS, SPARE_BITS):
+        for bits in (BITS, 2 * BITS, SPARE_BITS):
             with precision(bits):
                 found = derivatives(self.expression, self.symbols, (theta, y), degree, BALLS)
-            if all(value.rel_accuracy_bits() > BITS or value.rad() < 1e-60 for value in found.values()):
+            if all(value.rel_accuracy_bits() > 72 or value.rad() < 1e-60 for value in found.values()):
                 break
         return found
 
@@ -59,6 +60,20 @@ class Likelihood:
             return table(i, j) if table(0, 0).is_finite() else NAN  # log z has a real slope at z < 0 too
         except NotSmooth:
             return NAN
+
+    def point(self, theta: Ball, y: Ball) -> tuple[Ball, Ball]:
+        """The expansion point near (θ, y): the coordinate that the model fixes, and the other from it."""
+        (parameter, variable), at = self.symbols, self.model.at
+        step = abs(self.derivative(2, 0, theta, y)).rsqrt()
+        if variable in at:
+            y = to_ball(at[variable])
+            found = self.estimate(y, theta, step.mid()), y
+        else:
+            theta, step = to_ball(at[parameter]), 1 / (step * self.derivative(1, 1, theta, y))
+            found = theta, self.observation(theta, y, step.mid(), self.variable_range)
+        if found[0] is None or found[1] is None:
+            raise ModelError("the score equation has no root inside the range")
+        return found
 
     def estimate(self, y: Ball, near: Ball, step: Ball) -> Ball | None:
         """θ̂(y), found by climbing from a value near it. None if the climb does not end."""

@@ -12,27 +12,29 @@ The κ's come in closed form where one is found, and quadrature then checks them
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 
 import sympy
-from sympy import Expr, Mul, Rational, S, Symbol
+from sympy import Expr, Mul, S, Symbol
 
 from symasym.algebra.balls import evaluate, precision, to_ball, to_float
 from symasym.algebra.taylor import taylor
 from symasym.errors import ModelError, UsageError
-from symasym.models.domain import point_inside, real_range, switches
+from symasym.models.domain import real_range, switches
 from symasym.models.limits import substitute
 from symasym.models.model import Model
 from symasym.models.printer import write_expression
 from symasym.models.quadrature import Distribution, InfiniteExpectation, NotIntegrable
 from symasym.theory.records import Check
-from symasym.theory.sample_moments_exact import ClosedForm, closed_forms, field_for, theta_derivatives
+from symasym.theory.sample.closed_forms import ClosedForm, closed_forms, field_for, theta_derivatives
+from symasym.theory.trials import range_of, trial_values
 
 _TOLERANCE = 1e-9
 _DIGITS = 13
 _MOST_OPERATIONS = 400
 """κ's longer than this give results of many pages, which say less than numbers do."""
-_TRIAL_SIZES = Rational(37, 29), Rational(73, 11), Rational(11, 73), Rational(-37, 89)
+_TRIALS = 4
 # Each Bartlett identity is a sum of multiples of E ℓ^(i) ℓ^(j) …, which must vanish.
 _IDENTITIES: dict[str, dict[tuple[int, ...], int]] = {
     "the score has mean zero": {(1,): 1},
@@ -58,6 +60,8 @@ class SampleMoments:
     conditions: tuple[Expr, ...]
     """Expressions in the free names that must be positive for a closed form to hold."""
     checks: tuple[Check, ...]
+    kappas: "Kappas | None" = None
+    """The expectations behind a closed form."""
 
     def quantities(self) -> dict[str, tuple[Expr, float | None]]:
         """Each result by name, with its value where no name in it is free."""
@@ -117,7 +121,7 @@ def sample_moments(model: Model) -> SampleMoments:
 def _at_some_trial_point(model: Model) -> SampleMoments:
     """A closed form is checked at the given values, and at trial values of the names that are free."""
     errors = []
-    for point in _trial_points(model):
+    for point in islice(_trial_points(model), _TRIALS):
         try:
             return _checked_at(model, point)
         except _NeedsValues:
@@ -150,16 +154,18 @@ def _checked_at(model: Model, point: Point) -> SampleMoments:
         raise _NeedsValues(
             f"no short closed form was found for the expectations; for quadrature, give {options}"
         )
+    return _from_numbers(model, numeric, checks)
+
+
+def _from_numbers(model: Model, numeric: Kappas, checks: list[Check]) -> SampleMoments:
     with precision(128):
         unit = (-numeric.k2).sqrt()
         noise = 10.0**-_DIGITS * max(map(abs, numeric.standardised()))
-        floors = noise, noise, noise, noise / unit, 0
-        values: list[Any] = [
-            0 if abs(v) < floor else v for v, floor in zip(numeric.moments(unit), floors, strict=True)
-        ]
         a, b, bartlett, bias, information = (
-            sympy.Float(value.mid().str(_DIGITS, radius=False), _DIGITS) if value else S.Zero
-            for value in values
+            S.Zero if abs(value) < floor else sympy.Float(value.mid().str(_DIGITS, radius=False), _DIGITS)
+            for value, floor in zip(
+                numeric.moments(unit), (noise, noise, noise, noise / unit, 0), strict=True
+            )
         )
     method = "summation" if model.discrete else "quadrature"
     return SampleMoments(model, a, b, bartlett, bias, information, method, (), tuple(checks))
@@ -243,7 +249,10 @@ def _from_closed_form(model: Model, point: Point, form: ClosedForm, checks: list
     conditions = tuple(
         c for condition in form.conditions if not (c := substitute(condition, {theta: at})).is_number
     )
-    return SampleMoments(model, a, b, bartlett, bias, information, form.method, conditions, tuple(checks))
+    parts = Kappas(*(kappa.expression() for kappa in kappas))
+    return SampleMoments(
+        model, a, b, bartlett, bias, information, form.method, conditions, tuple(checks), parts
+    )
 
 
 def _trial_points(model: Model) -> Iterator[Point]:
@@ -252,24 +261,23 @@ def _trial_points(model: Model) -> Iterator[Point]:
     ends = sympy.Tuple(*model.bounds(y))
     names = sorted(model.log_density.free_symbols.union(ends.free_symbols) - {y}, key=str)
     given = {name: model.at[name] for name in names if name in model.at}
-    free = {name for key in names for name in given.get(key, key).free_symbols}
-    for size in _TRIAL_SIZES if free else _TRIAL_SIZES[:1]:
-        point = {name: value for name, value in given.items() if value.is_number}
-        for name in sorted(free, key=lambda name: (name == theta, str(name))):
-            low, high = real_range(model, name, point)
-            value = point_inside(low, high, size if low.is_infinite and high.is_infinite else abs(size))
-            is_count = (model.discrete and ends.has(name)) or any(
-                part.has(name) for part in _factorials(model)
-            )
-            point[name] = value.ceiling() + 2 if is_count and name != theta and high.is_infinite else value
-            size += Rational(1, 7)
+    free = sorted({name for key in names for name in given.get(key, key).free_symbols}, key=str)
+    in_factorials = sympy.Tuple(*_factorials(model), *(ends if model.discrete else ())).free_symbols
+    counts = {name for name in free if name in in_factorials and range_of(model, name)[1].is_infinite} - {
+        theta
+    }
+    is_found = False
+    for trial in trial_values(model, free, {name: value for name, value in given.items() if value.is_number}):
+        point = trial | {name: trial[name].ceiling() + 2 for name in counts}
         point |= {name: substitute(value, point) for name, value in given.items()}
         low, high = real_range(model, theta, point)
-        if not low < point[theta] < high:
-            raise ModelError(
-                f"{_shown({theta: point[theta]})} is outside the range where the log-density is real"
-            )
-        yield point
+        if low < point[theta] < high:
+            is_found = True
+            yield point
+    if not is_found:
+        raise ModelError(
+            f"{_shown({theta: point[theta]})} is outside the range where the log-density is real"
+        )
 
 
 def _factorials(model: Model) -> list[Expr]:

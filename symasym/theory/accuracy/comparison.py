@@ -6,24 +6,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from flint import arb
-from sympy import Expr, Rational, S, Symbol
+from sympy import Expr, Rational, S
 
-from symasym.algebra.balls import BALLS, NAN, ball, precision, to_ball, to_float
-from symasym.algebra.special import Phi
+from symasym.algebra.balls import precision, to_ball, to_float
 from symasym.algebra.zeros import Ball
 from symasym.errors import ModelError
 from symasym.models.domain import point_inside
 from symasym.models.limits import substitute
 from symasym.models.model import Model
 from symasym.models.quadrature import Distribution, NotIntegrable
-from symasym.theory import steps
-from symasym.theory.accuracy_likelihood import BITS, Interval, Likelihood, zero_towards
-from symasym.theory.bounded import bounded_correction
-from symasym.theory.canonical import canonical
+from symasym.theory.accuracy.approximations import Approximations, Tail
+from symasym.theory.accuracy.likelihood import BITS, Interval, Likelihood
 from symasym.theory.expansion import Expansion
-from symasym.theory.likelihood_root import likelihood_root
-from symasym.theory.records import Index
-from symasym.theory.symbols import THIRD_ORDER_DEGREE, expanded, n, r, t
+from symasym.theory.symbols import n
 
 ROOTS = (-3, -2, -1, -0.5, 0.5, 1, 2, 3)
 """The values of r at which tail areas are compared."""
@@ -35,21 +30,6 @@ GROWTH = 4
 RESOLUTION = 1e-11
 """A relative error below this is lost in that of the quadrature."""
 SAME_MASS, UNIT_MASS = 1e-9, 1e-13
-
-
-@dataclass(frozen=True)
-class Tail:
-    """The tail beyond y⁰, on the side away from the centre of the distribution at θ."""
-
-    theta: float
-    root: float
-    is_lower: bool
-    exact: float
-    errors: Mapping[str, float]
-    """Approximation/exact − 1 for r, adjusted, series, lugannani_rice, rstar and, from degree 5, beyond.
-
-    That of the adjusted root is NaN where no y on the branch has this θ as its estimate.
-    """
 
 
 @dataclass(frozen=True)
@@ -114,7 +94,7 @@ def accuracy(model: Model, degree: int, theta: float, y: float, roots: Sequence[
     """The errors for a model whose constants are fixed. (θ, y) is near its expansion point."""
     with precision(BITS):
         likelihood = Likelihood(model)
-        local = _Local(likelihood, degree, *_point(likelihood, arb(theta), arb(y)))
+        local = Approximations(likelihood, degree, *likelihood.point(arb(theta), arb(y)))
         values = [value for root in roots if (value := local.parameter_at(root)) is not None]
         if not values:
             raise ModelError("the likelihood is too flat to have a tail")
@@ -151,26 +131,6 @@ def _worst(found: Accuracy) -> dict[str, float]:
         raise ModelError(f"the likelihood root does not reach ±{RATE_ROOTS[1]}")
     sizes = {name: [abs(tail.errors[name]) for tail in tails] for name in tails[0].errors}
     return {name: math.nan if any(map(math.isnan, both)) else max(both) for name, both in sizes.items()}
-
-
-def _point(likelihood: Likelihood, theta: Ball, y: Ball) -> tuple[Ball, Ball]:
-    """The expansion point: the coordinate that the model fixes, and the other from the score equation."""
-    parameter, variable = likelihood.symbols
-    at = likelihood.model.at
-    score, curvature, slope = (likelihood.derivative(*place, theta, y) for place in ((1, 0), (2, 0), (1, 1)))
-    if variable in at:
-        y = to_ball(at[variable])
-        found = likelihood.estimate(y, theta, abs(curvature).rsqrt().mid()), y
-    else:
-        theta = to_ball(at[parameter])
-        step = (abs(curvature).sqrt() / slope * (-1 if score > 0 else 1)).mid()
-        in_y = zero_towards(
-            lambda v: likelihood.derivative(1, 0, theta, v), y, step, likelihood.variable_range
-        )
-        found = theta, in_y
-    if found[0] is None or found[1] is None:
-        raise ModelError("the score equation has no root inside the range")
-    return found
 
 
 def _distributions(model: Model, values: list[Expr], branch: Interval | None) -> list[Distribution]:
@@ -213,80 +173,3 @@ def _is_density(distributions: list[Distribution]) -> bool:
         return _shared_mass(distributions) is not None
     except ModelError:
         return False
-
-
-def _invariants(raw: Mapping[Index, Ball], degree: int) -> dict[Expr, Ball]:
-    """They take in the model's own n, so the order parameter is 1."""
-    found = steps.invariants(raw, degree, "exponential", (-raw[2, 0]).sqrt())
-    return {n: arb(1), **{Symbol(name): value.mid() for name, value in found.items()}}
-
-
-class _Local:
-    """The approximations at the expansion point, as functions of θ."""
-
-    def __init__(self, likelihood: Likelihood, degree: int, theta: Ball, y: Ball) -> None:
-        self.likelihood, self.degree, self.theta, self.y = likelihood, degree, theta, y
-        self.raw = likelihood.array(theta, y, degree)
-        self.root_information = (-self.raw[2, 0]).sqrt()
-        self.known = _invariants(self.raw, degree)
-        model = canonical(degree, "exponential")
-        self.series = expanded(model.cdf_series.at_zero("x"), model.ring)
-
-    def adjusted_root(self, theta: Ball, root: Ball, branch: Interval) -> Ball:
-        """With the moments of r under the θ that is tested: those at θ⁰ would leave an error of order 1/n."""
-        degree = min(self.degree, THIRD_ORDER_DEGREE)
-        step = (self.root_information / self.raw[1, 1]).mid()
-        y = self.likelihood.observation(theta, self.y, step, branch)
-        if y is None:
-            return NAN
-        known = _invariants(self.likelihood.array(theta, y, degree), degree)
-        return ball(likelihood_root(degree, "exponential").adjusted, {**known, r: root.mid()})
-
-    def deviance(self, theta: Ball) -> Ball:
-        return 2 * (self.raw[0, 0] - self.likelihood.derivative(0, 0, theta, self.y))
-
-    def parameter_at(self, root: float) -> Expr | None:
-        """A short decimal θ at which r is about `root`. None if the likelihood does not fall that far."""
-        step = (-root / self.root_information).mid()
-        within = self.likelihood.parameter_range
-        found = zero_towards(lambda theta: self.deviance(theta) - root**2, self.theta, step, within)
-        if found is None:
-            return None
-        for digits in range(4, 18):
-            short = Rational(f"{to_float(found):.{digits}g}")
-            if abs(self.deviance(to_ball(short)).sqrt() - abs(root)) < 0.004:
-                return short
-        return None
-
-    def tail(self, value: Expr, distribution: Distribution, branch: Interval) -> Tail:
-        theta = to_ball(value)
-        side = 1 if theta > self.theta else -1  # 1 where the tail is F(0; t), and −1 where it is 1 − F(0; t)
-        root = -side * self.deviance(theta).sqrt()
-        phi = self.likelihood.derivative(0, 1, theta, self.y)
-        q = (self.raw[0, 1] - phi) * self.root_information / self.raw[1, 1]
-        rstar = root + (q / root).log() / root
-        known = {**self.known, r: root.mid(), t: -q.mid()}
-
-        def normal(z: Ball) -> Ball:
-            return BALLS.apply(Phi, [side * z])
-
-        def density(z: Ball) -> Ball:
-            return side * (-z * z / 2).exp() / (2 * arb.pi()).sqrt()
-
-        areas = {
-            "r": normal(root),
-            "adjusted": normal(self.adjusted_root(theta, root, branch)),
-            "series": normal(q) + density(q) * ball(self.series, known),
-            "lugannani_rice": normal(root) + density(root) * (1 / root - 1 / q),
-            "rstar": normal(rstar),
-        }
-        if self.degree > THIRD_ORDER_DEGREE:
-            formula = bounded_correction(self.degree)
-            for symbol, meaning in formula.assignments:
-                known[symbol] = ball(meaning, known).mid()
-            areas["beyond"] = normal(rstar + ball(formula.correction, known))
-        is_lower = (side > 0) == (self.raw[1, 1] > 0)
-        y = Rational(self.y.mid().str(30, radius=False))
-        exact = distribution.probability(high=y) if is_lower else distribution.probability(low=y)
-        errors = {name: to_float(area / exact - 1) for name, area in areas.items()}
-        return Tail(float(value), to_float(root), is_lower, exact, errors)

@@ -18,7 +18,7 @@ from symasym.errors import ModelError
 from symasym.models.domain import point_inside, real_range, switches
 from symasym.models.limits import build, substitute
 from symasym.models.model import Model
-from symasym.theory.sample_moments_kernels import NoClosedForm, kernels
+from symasym.theory.sample.kernels import NoClosedForm, kernels
 
 _MOST_TERMS = 1500
 _LONGEST_SUM = 12

@@ -1,0 +1,1 @@
+"""The errors of the approximations to a tail area, against quadrature."""

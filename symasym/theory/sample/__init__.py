@@ -1,0 +1,1 @@
+"""The moments of the likelihood root in an independent sample."""
