@@ -64,8 +64,8 @@ def infer(
         raise UsageError("--family goes with a formula, such as y ~ x; this model is not one")
     else:
         other_names = names_in(interest) if at else ()
-        loaded = load_model(model, **options, other_names=other_names, estimate=True)
-        problem = bind_model(loaded.replace(discrete=True) if discrete else loaded, data, drop_missing)
+        loaded = load_model(model, **options, other_names=other_names, estimate=True, discrete=discrete)
+        problem = bind_model(loaded, data, drop_missing)
     fitted = Fitted(problem)
     for warning in fitted.warnings:
         warnings.warn(warning, FitWarning, stacklevel=2)

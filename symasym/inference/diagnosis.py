@@ -46,8 +46,10 @@ def no_maximum(likelihood: Likelihood, ascent: Ascent, start: np.ndarray) -> Sym
             f"the log-likelihood is not smooth at its highest point, {where}, so r* does not apply"
         )
     if escapes := _escapes(likelihood, ascent, start):
+        is_typed = not problem.meanings
         return DataError(
             f"the estimate is on the boundary: the likelihood keeps rising as {listing(escapes)}. {NO_RSTAR}"
+            + ". If a parameter has a narrower range, give it with --range" * is_typed
         )
     nudges = np.vstack([1e-3 * ascent.step, 1e-6 * np.diag(point[0]), -1e-6 * np.diag(point[0])])
     beyond = likelihood.values(point + nudges)

@@ -5,8 +5,10 @@ two shows whether the density integrates to a constant over its range.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+from sympy import S, loggamma, oo, pi
 
 from symasym.errors import ModelError
 from symasym.inference.progress import progress
@@ -14,7 +16,9 @@ from symasym.inference.slots import RowModel
 
 ROWS_AT_ONCE = 512
 ROWS_SAMPLED, ROWS_CHECKED = 64, 5
+USUAL_SUPPORTS = (S.Zero, oo), (S.One, oo), (S.Zero, S.One), (-S.One, S.One), (-pi, pi), (S.Zero, 2 * pi)
 PROBES = 4.0 ** np.arange(-20, 21)[:, None]
+CENSORING = "For censored rows, use an indicator column and write their tail probability in terms of y"
 TOLERANCE = 1e-7
 """On the change between two levels; the error of the finer is about its square."""
 
@@ -23,13 +27,30 @@ def integrated_directions(row: RowModel, arguments: Sequence[np.ndarray]) -> np.
     """Slots by rows. `arguments` are those of the row's kernels, at the estimate."""
     table = np.array(np.broadcast_arrays(*arguments))
     spread = np.median(np.abs(table[0] - np.median(table[0]))) or np.abs(table[0]).max() or 1.0
-    if not _is_normalised(row, table, spread):
-        raise not_normalised(row, table[0])
+    row = _with_support(row, table, spread)
     firsts = progress(range(0, table.shape[1], ROWS_AT_ONCE), "V by quadrature")
     result = np.hstack([_directions(row, table[:, first : first + ROWS_AT_ONCE], spread) for first in firsts])
     if not np.isfinite(result).all():
         raise not_normalised(row, table[0])
     return result
+
+
+def _with_support(row: RowModel, table: np.ndarray, spread: float) -> RowModel:
+    """The row with its own support or, failing that, a usual one over which it is a density."""
+    y = table[0]
+    # With large counts, a Poisson or binomial probability also integrates to very nearly 1.
+    has_factorial = any(call.has(row.variable) for call in row.log_density.atoms(loggamma))
+    if has_factorial and _is_whole(y):
+        raise ModelError(f"{row.variable} is a count; say so with --discrete (discrete = true)")
+    usual = [ends for ends in USUAL_SUPPORTS if ends[0] <= y.min() and y.max() <= ends[1]]
+    for support in row.support, *(usual if row.support == (-oo, oo) else ()):
+        if _is_normalised(candidate := replace(row, support=support), table, spread):
+            return candidate
+    raise not_normalised(row, y)
+
+
+def _is_whole(values: np.ndarray) -> bool:
+    return bool((values == np.round(values)).all())
 
 
 def _directions(row: RowModel, table: np.ndarray, spread: float) -> np.ndarray:
@@ -59,10 +80,10 @@ def _is_normalised(row: RowModel, table: np.ndarray, spread: float) -> bool:
 
 def not_normalised(row: RowModel, response: np.ndarray) -> ModelError:
     y = row.variable
-    verb, mend = "integrate", "; or give a pivot in a model file"
+    verb, mend = "integrate", "; or give a pivot in a model file" + f". {CENSORING}" * bool(row.covariates)
     if row.discrete:
         verb, mend = "sum", ""
-    elif (response == np.round(response)).all():
+    elif _is_whole(response):
         mend = f". If {y} is a count, say so with --discrete (discrete = true)"
     return ModelError(
         f"V needs a whole density, and this one does not {verb} to a constant over the range of {y}. "

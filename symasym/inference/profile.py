@@ -93,21 +93,33 @@ class Branch:
             result.put(pending[found & arrived], stage.take(found & arrived))
             stuck = ~found & (np.abs(move) < SHORTEST_STAGE * reach)
             for index in np.flatnonzero(stuck):
-                result.outside[pending[index]] = stage.outside[index]
-                if not self._known.min() <= stage.psi[index] <= self._known.max():
-                    self._walls[np.sign(move[index])] = stage.psi[index], stage.outside[index]
+                end = stage.psi[index]
+                outside = stage.outside[index] and not self._has_room(end, self._points[nearest[index]])
+                result.outside[pending[index]] = outside
+                if not self._known.min() <= end <= self._known.max():
+                    self._walls[np.sign(move[index])] = end, outside
             caution[pending] = np.where(found, np.minimum(1, 2 * caution[pending]), caution[pending] / 4)
             pending = pending[~(found & arrived) & ~stuck]
         return result
 
+    def _has_room(self, psi: float, point: np.ndarray) -> bool:
+        """Whether the model goes on at other values of the nuisance parameters, which have met a boundary."""
+        around = point + self._errors * np.random.default_rng(0).standard_normal((16, len(point))) / 4
+        values = np.full(len(around), psi)
+        self.interest.place(around, values)
+        return bool(self._on_constraint(around, values).usable().any())
+
     def _nearest(self, psi: np.ndarray) -> np.ndarray:
-        return np.abs(psi[:, None] - self._known).argmin(axis=1)
+        """A fit further out that has left for a boundary is no guide. It has no tangent."""
+        is_further = (self._known - psi[:, None]) * (psi[:, None] - self.estimate) > 0
+        distances = np.abs(psi[:, None] - self._known)
+        return np.where(is_further & ~self._tangents.any(axis=1), np.inf, distances).argmin(axis=1)
 
     def _predicted(self, nearest: np.ndarray, move: np.ndarray) -> np.ndarray:
         """Along the tangent from the nearest fit or, if there is a fit beyond, along Hermite's cubic."""
         points, tangents = self._points[nearest], self._tangents[nearest]
         shares = move[:, None] / (self._known - self._known[nearest, None])
-        shares[~(shares <= 1)] = 0
+        shares[~((shares <= 1) & self._tangents.any(axis=1))] = 0
         beyond, share = shares.argmax(axis=1), np.maximum(shares.max(axis=1, keepdims=True), 0)
         step, other_step = move[:, None] * tangents, move[:, None] * self._tangents[beyond]
         bend = (3 - 2 * share) * (share * (self._points[beyond] - points) - step)

@@ -10,10 +10,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from sympy import Piecewise
 
 from symasym.errors import ModelError
 from symasym.inference.counts import expectation_blocks
-from symasym.inference.integrated import integrated_directions
+from symasym.inference.integrated import CENSORING, integrated_directions
 from symasym.inference.interpolation import Function
 from symasym.inference.likelihood import Likelihood
 from symasym.inference.newton import Mode
@@ -44,6 +45,7 @@ class Tangent:
         if self.is_expectation:
             self._blocks = [Block(*block) for block in expectation_blocks(row, self._arguments)]
         else:
+            self._refuse_jumps()
             canonical = self._canonical_directions() if None in self.closed else None
             weights = self.directions if canonical is None else canonical
             self._blocks = [Block(slice(None), problem.response[None], weights[:, None, :])]
@@ -70,6 +72,20 @@ class Tangent:
         if np.isfinite(result).all():
             return result
         return np.where(np.isfinite(result), result, integrated_directions(row, self._arguments))
+
+    def _refuse_jumps(self) -> None:
+        """A value of y with a probability of its own, as 0 has in a Tobit model, has no ℓ_{;y}."""
+        problem, (y, *rest) = self.likelihood.problem, self._arguments
+        if not problem.row.log_density.has(Piecewise):
+            return
+        beside = y + np.array([[0], [-1], [1]]) * (1e-14 * np.abs(y) + 1e-100)
+        (values,) = problem.row.outputs(problem.row.log_density)(beside, *rest)
+        jumps = np.abs(values[1:] - values[0])
+        if len(rows := np.flatnonzero(((jumps > 1e-3) & (jumps < np.inf)).any(axis=0))):
+            raise ModelError(
+                f"the log-density jumps at {problem.response_name} = {y[rows[0]]:g}, in "
+                f"{problem.row_names.place(rows)}. {CENSORING}"
+            )
 
     def _canonical_directions(self) -> np.ndarray | None:
         """In a full exponential family every V gives the same φ up to an affine map, so any will do."""

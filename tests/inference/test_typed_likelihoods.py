@@ -7,7 +7,7 @@ import pytest
 from numerical_rstar import numerical_r_and_q
 from scipy import special, stats
 
-from symasym import ModelError, UsageError, infer
+from symasym import DataError, ModelError, UsageError, infer
 from symasym.cli import main
 
 ROWS = 40
@@ -145,3 +145,38 @@ def test_the_order_of_a_bessel_function_as_a_parameter():
 
     model = "(p - 1)*log(y) - b*(y + 1/y)/2 - log(besselk(p, b))"
     check(model, "p b", distribution, {"y": sample(distribution, [1, 2])})
+
+
+@pytest.mark.parametrize("condition", ["y == 0", "y <= 0"])
+def test_a_point_mass_in_a_continuous_response_is_refused(condition):
+    model = f"Piecewise((log(Phi(-m/s)), {condition}), (-log(s) - (y - m)^2/(2*s^2), True))"
+    with pytest.raises(ModelError, match=r"jumps at y = 0, in rows 1, 3\. For censored rows"):
+        infer(model, {"y": [0, 1.2, 0, 0.4, 2.9]}, parameters=["m", "s"], interest="m").interval()
+
+
+def test_large_counts_do_not_pass_for_a_continuous_response():
+    data = {"y": sample(lambda t: stats.poisson(t * (1 + X)), 50), "x": X}
+    with pytest.raises(ModelError, match="--discrete"):
+        infer("y*log(theta + 50*x) - theta - lgamma(y + 1)", data, range={"y": (0, "inf")}).interval()
+
+
+def test_a_usual_support_is_found():
+    def distribution(t):
+        return stats.genpareto(t[0], scale=t[1])
+
+    check("-log(s) - (1 + 1/c)*log(1 + c*y/s)", "c s", distribution, {"y": sample(distribution, [0.4, 7])})
+
+
+def test_a_boundary_of_the_other_parameters_is_no_end_of_the_interest():
+    y = sample(lambda t: stats.truncexpon(t + t * X, scale=1 / (t + t * X)), 1)
+    model = "log(a + b*x) - (a + b*x)*y - log(1 - exp(-a - b*x))"
+    with pytest.raises(DataError, match="no interior maximum"):
+        infer(model, {"y": y, "x": X}, parameters=["a", "b"], interest="a").interval(0.999)
+
+
+def test_a_limit_short_of_a_fold_of_the_profile():
+    x = np.linspace(0.1, 3, ROWS)
+    data = {"y": sample(lambda t: stats.loggamma(t, 1 + x), 0.7, seed=5), "x": x}
+    high = infer("y ~ x", data, family="loggamma", interest="Intercept").interval()[1]
+    fresh = infer("y ~ x", data, family="loggamma", interest="Intercept")
+    assert fresh.test(high).p_value == pytest.approx(0.05)
