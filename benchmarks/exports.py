@@ -18,7 +18,7 @@ from scipy import optimize, special
 from symasym.algebra.special import plain
 from symasym.codegen.export import compile_functions
 from symasym.models.load import load_model
-from symasym.theory.point import closed_form_mle
+from symasym.theory.estimate import closed_form_mle
 
 # The model, the intervals from which y and θ are drawn, and where the peer's Newton iteration starts.
 CASES: dict[str, tuple[str, tuple[float, float], tuple[float, float], Callable[[Any], Any] | None]] = {

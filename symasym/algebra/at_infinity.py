@@ -44,7 +44,7 @@ class AtInfinity(SeriesDomain):
         if function in (log, Pow, sympy.sign, sympy.Abs) and (order := args[0].valuation()):
             return self._of_power(function, args[0].shifted(-order).starting_at(0), order, args[1:])
         if function is Pow and args[1].has_pole():
-            return self.apply(sympy.exp, [args[1] * self.apply(log, args[:1])])
+            return super().expand(function, args)
         grows = tuple(arg.has_pole() for arg in args)
         if not any(grows):
             starts = [arg.coefficient(0).expression() for arg in args]

@@ -1,18 +1,16 @@
-"""Arithmetic that names its long intermediate results, so that neither time nor formulas can blow up."""
+"""Arithmetic that names each sum before it multiplies it, so that neither time nor formulas can blow up."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from math import prod
 from typing import Any
 
 from flint import fmpq
 from sympy import Add, Expr, Mul
 
 from symasym.algebra.exact import ExactField
-from symasym.algebra.fractions import TOO_LONG
+from symasym.algebra.fractions import TOO_LONG, Fraction
 from symasym.algebra.polynomials import to_rational
-
-_MOST_PAIRS = 6
-"""A product with more pairs of terms than this has its factors named first."""
 
 
 class Part:
@@ -62,12 +60,8 @@ class Sum:
     def __mul__(self, other: Any) -> "Sum":
         if not isinstance(other, Sum):
             return Sum(self.chain, {product: c * other for product, c in self.terms.items() if other})
-        is_short = len(self.terms) * len(other.terms) <= _MOST_PAIRS
-        left, right = (self, other) if is_short else (self.named, other.named)
-        total = Sum(self.chain, {})
-        for product, c in left.terms.items():
-            total += Sum(self.chain, {_times(product, factor): c * d for factor, d in right.terms.items()})
-        return total
+        left, right = self.named.terms.items(), other.named.terms.items()
+        return Sum(self.chain, {_times(a, b): c * d for a, c in left for b, d in right})
 
     __rmul__ = __mul__
 
@@ -93,13 +87,16 @@ class Sum:
         return total
 
     def expression(self) -> Expr:
-        parts = self.chain.parts
-        return Add(
-            *(
-                Mul(to_rational(c), *(parts[k].symbol ** e for k, e in product))
-                for product, c in self.terms.items()
-            )
-        )
+        """The factor that all terms share, times the rest."""
+        first, *others = map(dict, self.terms or [()])
+        shared = {k: e for k, e in first.items() if all(k in other for other in others)}
+        common = [(k, min((e, *(other[k] for other in others)), key=abs)) for k, e in shared.items()]
+        divisor = [(k, -e) for k, e in common]
+        rest = (self._written(_times(product, divisor), c) for product, c in self.terms.items())
+        return self._written(common, fmpq(1)) * Add(*rest)
+
+    def _written(self, product: Sequence[tuple[int, int]], coefficient: Any) -> Expr:
+        return Mul(to_rational(coefficient), *(self.chain.parts[k].symbol ** e for k, e in product))
 
 
 def _times(left: Sequence[tuple[int, int]], right: Sequence[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
@@ -115,7 +112,7 @@ class Chain:
     def __init__(self, field: ExactField) -> None:
         self.field = field
         self.parts: list[Part] = []
-        self._exact: dict[Any, Sum] = {}
+        self._factor = cache(lambda key: self.part(field.product({key: 1})))
 
     def part(self, meaning: Any) -> Sum:
         self.parts.append(Part(self, meaning))
@@ -125,12 +122,11 @@ class Chain:
         """A sum from a sum, a rational number or a member of the field."""
         if isinstance(value, Sum):
             return value
-        number = value.rational() if hasattr(value, "rational") else fmpq(value)
+        number = value.rational() if isinstance(value, Fraction) else fmpq(value)
         if number is not None:
             return Sum(self, {(): number} if number else {})
-        if value.key() not in self._exact:
-            self._exact[value.key()] = self.part(value)
-        return self._exact[value.key()]
+        content, factors = value.shortly_factored()
+        return prod((self._factor(key) ** power for key, power in factors.items()), start=self.lift(content))
 
     def constant(self, expr: Expr) -> Sum:
         return self.lift(self.field.constant(expr))

@@ -14,7 +14,7 @@ def is_long(expr: Expr, most_nodes: int) -> bool:
 
 
 def node_count(expr: Expr) -> int:
-    return sum(1 for _ in preorder_traversal(expr))
+    return 1 + sum(map(node_count, expr.args))
 
 
 class Definitions:
@@ -55,6 +55,9 @@ class Definitions:
         for symbol in sorted(free - self.witness.keys(), key=str):
             self.witness[symbol] = Rational(389 + 97 * len(self.witness) % 463, 1009)
         return free
+
+    def has_names(self, expr: Expr) -> bool:
+        return not self.meanings.keys().isdisjoint(self._symbols_in(expr))
 
     def _symbols_in(self, expr: Expr) -> frozenset[Symbol]:
         """`free_symbols`, remembered: results share most of their parts, and are asked more than once."""

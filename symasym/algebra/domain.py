@@ -37,7 +37,12 @@ class Domain(Protocol):
 
 
 def interpret(expr: Expr, bindings: Mapping[Symbol, Value], domain: Domain) -> Value:
-    """The value of `expr` with the symbols bound. Each distinct part is worked out once."""
+    """The value of `expr` with the symbols bound."""
+    return interpreter(bindings, domain)(expr)
+
+
+def interpreter(bindings: Mapping[Symbol, Value], domain: Domain) -> Callable[[Expr], Value]:
+    """The same for many expressions. Each distinct part is worked out once."""
     known: dict[Expr, Value] = dict(bindings.items())
 
     def value(part: Expr) -> Value:
@@ -46,7 +51,7 @@ def interpret(expr: Expr, bindings: Mapping[Symbol, Value], domain: Domain) -> V
             known[part] = domain.constant(part) if is_constant else combine(part, value, domain)
         return known[part]
 
-    return value(expr)
+    return value
 
 
 def combine(expr: Expr, value: Callable[[Expr], Value], domain: Domain) -> Value:

@@ -6,20 +6,19 @@ from typing import Any
 
 import sympy
 from flint import arb, fmpq
-from sympy import Add, Expr, Mul, S, Symbol
+from sympy import Expr, S, Symbol
 
 from symasym.algebra.balls import precision, settle
 from symasym.algebra.definitions import Definitions, is_long
 from symasym.algebra.domain import combine
 from symasym.algebra.fractions import TOO_LONG, Factors, Fraction, Fractions
 from symasym.algebra.function_values import FunctionValues
-from symasym.algebra.polynomials import Polynomial, coefficients, terms, to_rational, written_out
+from symasym.algebra.nesting import plain_sum
+from symasym.algebra.polynomials import Polynomial, coefficients, names_in, terms
 from symasym.algebra.root import root
+from symasym.algebra.writing import Writer
 from symasym.algebra.zeros import Ball
 from symasym.errors import ModelError
-
-_LONGEST_FACTORED = 12
-"""In terms."""
 
 
 @dataclass(frozen=True)
@@ -38,11 +37,12 @@ class ExactField(Fractions):
         self._longest_call = 0
         self.definitions = definitions or Definitions()
         self.generators: dict[str, Generator] = {}
-        self._signs: dict[str, int] = {}
+        self.signs: dict[str, int] = {}
         self._unresolved: list[tuple[int, list[str]]] = []
         self._constants: dict[Expr, Any] = {}
-        self._sides: dict[str, int] = {}
-        self._shown: dict[tuple[str, int], Expr] = {}
+        self.radicands: dict[str, tuple[int, Fraction]] = {}
+        """Like `radicals`, and also for roots of fractions."""
+        self._writer = Writer(self)
         self._functions = FunctionValues(self)
 
     def generator(self, expr: Expr, positive: bool = False) -> Fraction:
@@ -50,21 +50,27 @@ class ExactField(Fractions):
         name = self.new_generator()
         self._show_generator(name, expr)
         if positive:
-            self._signs[name] = 1
+            self.signs[name] = 1
         return self._constants.setdefault(expr, self.product({name: 1}))
 
     def _show_generator(self, name: str, expr: Expr) -> None:
         is_radical = (expr.is_Pow and expr.exp.is_Rational) or expr.has(sympy.sign)
-        is_constant = self._variables is not None and self._variables.isdisjoint(expr.free_symbols)
-        if is_constant and not is_radical and is_long(expr, self._longest_call):
-            expr = self.definitions.name(None, expr)
-            self._constants.setdefault(expr, self.product({name: 1}))
+        if not is_radical and is_long(expr, self._longest_call):
+            expr = self.name(expr, self.product({name: 1}))
         self.generators[name] = Generator(expr, self.definitions.free_symbols(expr))
+
+    def name(self, expr: Expr, value: Fraction) -> Expr:
+        """A name for the expression of a value. Until `name_function_values` is called, it stays as it is."""
+        if self._variables is None or not self._variables.isdisjoint(expr.free_symbols):
+            return expr
+        symbol = self.definitions.name(None, expr)
+        self._constants.setdefault(symbol, value)
+        return symbol
 
     def name_function_values(self, most_nodes: int, variables: set[Symbol]) -> None:
         """Show a function value by a name if it is longer than that, unless it holds one of the variables."""
         self._longest_call, self._variables = most_nodes, variables
-        self._shown.clear()
+        self._writer.sums.clear()
         for name, generator in self.generators.items():
             self._show_generator(name, generator.expr)
 
@@ -136,9 +142,7 @@ class ExactField(Fractions):
 
     def names_in(self, polynomial: Polynomial) -> list[str]:
         """The generators in a polynomial, the oldest first."""
-        return [
-            name for name, power in zip(self.names, reversed(polynomial.degrees()), strict=False) if power > 0
-        ]
+        return names_in(polynomial)[::-1]
 
     def assume_positive(self, value: Any) -> None:
         """Record that a value is positive. That settles a factor's sign once the others' are known."""
@@ -149,7 +153,7 @@ class ExactField(Fractions):
         for sign, keys in [*reversed(self._unresolved), *self._unresolved]:
             unknown = [key for key in keys if self.factor_sign(key) is None]
             if len(unknown) == 1:
-                self._signs[unknown[0]] = sign * self._product_of_signs(set(keys) - {*unknown})
+                self.signs[unknown[0]] = sign * self._product_of_signs(set(keys) - {*unknown})
         self._unresolved = [one for one in self._unresolved if not all(map(self.factor_sign, one[1]))]
 
     def _product_of_signs(self, keys: Any) -> int:
@@ -157,7 +161,7 @@ class ExactField(Fractions):
 
     def factor_sign(self, key: str) -> int | None:
         """The sign of an irreducible polynomial, where it is the same for all values of the symbols."""
-        if key not in self._signs:
+        if key not in self.signs:
             polynomial = self.factor(key)
             if not any(self.generators[name].free_symbols for name in self.names_in(polynomial)):
                 value = self.at_witness(polynomial)
@@ -168,8 +172,8 @@ class ExactField(Fractions):
                 signs = {self._sign_of_product(c, dict(monomial)) for c, monomial in terms(polynomial)}
             if len(signs) > 1 or (sign := signs.pop()) is None:
                 return None
-            self._signs[key] = sign
-        return self._signs[key]
+            self.signs[key] = sign
+        return self.signs[key]
 
     def _sign_of_product(self, content: Any, factors: Factors) -> int | None:
         odd = [key for key, exponent in factors.items() if exponent % 2]
@@ -188,63 +192,10 @@ class ExactField(Fractions):
         return [Fraction(self, part, {}) for part in coefficients(polynomial, name)]
 
     def expression(self, value: Fraction) -> Expr:
-        """The SymPy expression, factored where that is shorter."""
-        top = value.reduced().top
-        if top.is_constant() and not value.bottom:
-            return to_rational(value.rational())
-        if len(top) <= _LONGEST_FACTORED:
-            content, factors = value.factored()
-        if len(top) > _LONGEST_FACTORED or sum(
-            len(self.factor(k)) - 1 for k in factors if factors[k] > 0
-        ) > len(top):
-            common = top.term_content()
-            factors = {name: e for _, monomial in terms(common) for name, e in monomial}
-            factors |= {key: -power for key, power in value.bottom.items()}
-            content, rest = _primitive(top / common)
-            factors |= self.keyed([(rest, 1)])
-        sides = {key: self._side(key, in_numerator=exponent == 1) for key, exponent in factors.items()}
-        content *= (-1) ** sum(abs(factors[key]) for key, side in sides.items() if side < 0)
-        mixed = (key for key, exponent in factors.items() if exponent == 1 and self._is_mixed(key))
-        if content < 0 and (key := next(mixed, "")):
-            content, sides[key] = -content, -sides[key]
-        parts = {self._show(key, sides[key]): exponent for key, exponent in factors.items()}
-        for sign in [part for part in parts if isinstance(part, sympy.sign)]:
-            for side in (1, -1):
-                if parts.get(side * sign.args[0], 0) % 2:
-                    parts[sympy.Abs(sign.args[0], evaluate=False)] = parts.pop(side * sign.args[0])
-                    content, parts[sign] = content * side, 0
-        return Mul(to_rational(content), *(part**exponent for part, exponent in parts.items()))
-
-    def _is_mixed(self, key: str) -> bool:
-        return key not in self._signs and len({c > 0 for c in self.factor(key).coeffs()}) > 1
-
-    def _side(self, key: str, in_numerator: bool) -> int:
-        """The sign with which to write a sum: so that it is positive, or failing that most of its terms."""
-        if key in self.generators:
-            return 1
-        if key in self._signs:
-            return self._signs[key]
-        balance = sum(1 if c > 0 else -1 for c in self.factor(key).coeffs())
-        if in_numerator and balance:
-            return 1 if balance > 0 else -1
-        if key not in self._sides:
-            self._sides[key] = -1 if self.at_witness(self.factor(key)) < 0 else 1
-        return self._sides[key]
-
-    def _show(self, key: str, side: int) -> Expr:
-        if (key, side) not in self._shown:
-            self._shown[key, side] = self.sum_of_terms(self.factor(key) * side)
-        return self._shown[key, side]
+        return self._writer.expression(value)
 
     def sum_of_terms(self, polynomial: Polynomial) -> Expr:
-        generators = {name: self.generators[name].expr for name in self.names_in(polynomial)}
-        if not any(expr.is_Pow or expr.is_Mul or isinstance(expr, sympy.exp) for expr in generators.values()):
-            return written_out(polynomial, generators)
-        products = (
-            Mul(to_rational(c), *(generators[name] ** e for name, e in monomial))
-            for c, monomial in terms(polynomial)
-        )
-        return Add(*products)
+        return plain_sum(polynomial, {name: self.generators[name].expr for name in self.names_in(polynomial)})
 
     def names_with(self, polynomial: Polynomial, symbol: Symbol) -> list[str]:
         """The generators in a polynomial that are written with that symbol."""
@@ -259,10 +210,3 @@ class ExactField(Fractions):
             self.assume_positive(self.constant(high) - value)
         if low.is_positive or high.is_negative:
             self.assume_positive(value if low.is_positive else -value)
-
-
-def _primitive(polynomial: Polynomial) -> tuple[Any, Polynomial]:
-    content = fmpq(0)
-    for coefficient in polynomial.coeffs():
-        content = content.gcd(coefficient)
-    return content, polynomial / content

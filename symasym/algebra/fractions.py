@@ -10,7 +10,7 @@ from typing import Any
 from flint import fmpq, fmpq_mpoly_ctx
 
 from symasym.algebra.domain import NotSmooth
-from symasym.algebra.polynomials import Polynomial
+from symasym.algebra.polynomials import Polynomial, is_quick_to_factor, without_content
 
 Factors = dict[str, int]
 """Powers of irreducible polynomials, each known by its text."""
@@ -201,6 +201,16 @@ class Fraction:
             content, pairs = top.factor()
             known[text] = content, self.field.keyed(pairs)
         return known[text][0], known[text][1] | {key: -power for key, power in self.bottom.items()}
+
+    def shortly_factored(self) -> tuple[Any, Factors]:
+        """The same where that is quick and no longer. Otherwise the numerator is a monomial and one sum."""
+        field, top = self.field, self.reduced().top
+        if is_quick_to_factor(top):
+            content, factors = self.factored()
+            if sum(len(field.factor(key)) - 1 for key in factors if factors[key] > 0) <= len(top):
+                return content, factors
+        content, pairs = without_content(top)
+        return content, field.keyed(pairs) | {key: -power for key, power in self.bottom.items()}
 
     def rational(self) -> Any:
         """The value as a `flint.fmpq`, or None if it is not one."""

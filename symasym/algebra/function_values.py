@@ -114,7 +114,9 @@ class FunctionValues:
         once, twice = (self._known.get(self._key(function, [*lowered, z])) for lowered in below)
         if once is None or self.field.is_zero(once) or not all(p.reduced() for p in below[0]):
             return self._new(function, [arg.expression() for arg in args], args)
-        if twice is None or not all(p.reduced() for p in below[1]):
+        # With several free parameters, the differential equation is longer than the values that it saves.
+        is_general = len({name for p in parameters for name in self.field.names_in(p.top)}) > 1
+        if twice is None or is_general or not all(p.reduced() for p in below[1]):
             shown = unevaluated(function, [arg.expression() for arg in args])
             return once * self.field.generator(shown / once.expression())
         if function is special.hyp1f1:

@@ -11,6 +11,7 @@ from contextlib import suppress
 import sympy
 from sympy import Add, Dummy, Expr, Mul, S, Symbol, atan, log
 
+from symasym.algebra.definitions import is_long
 from symasym.algebra.domain import Value
 from symasym.algebra.exact import ExactField
 from symasym.algebra.fractions import TOO_LONG
@@ -31,7 +32,7 @@ def closed_integral(
     `hints` are functions of the variable that may serve as the substitution.
     """
     constant, moving = integrand.as_independent(variable, as_Add=False)
-    if sum(1 for _ in sympy.preorder_traversal(moving)) > LONGEST:
+    if is_long(moving, LONGEST):
         return None
     inner = {part for part in moving.atoms(sympy.Function, sympy.Pow) if _is_transcendental(part, variable)}
     substitutions = sorted({*inner, *hints} - {variable}, key=sympy.default_sort_key)

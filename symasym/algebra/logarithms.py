@@ -1,6 +1,6 @@
 """Writing the logarithms in a log-density as a statistician would."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 import sympy
 from sympy import Add, Expr, Mul, S, Symbol, log, loggamma, sqrt
@@ -21,12 +21,13 @@ _NAMED_LOGARITHMS = {
 }
 
 
-def name_logarithms(expr: Expr) -> Expr:
+def name_logarithms(expr: Expr, positive: Container[Expr] = ()) -> Expr:
     """Split the positive factors off each logarithm, and use `loggamma`, `log_Phi` and the like.
 
-    Factors of unknown sign stay together, so that θ/sin θ keeps its removable singularity.
+    `positive` holds symbols that are known to be. Factors of unknown sign stay together,
+    so that θ/sin θ keeps its removable singularity.
     """
-    return expr.replace(lambda node: isinstance(node, log), lambda node: _logarithm(node.args[0]))
+    return expr.replace(lambda node: isinstance(node, log), lambda node: _logarithm(node.args[0], positive))
 
 
 def join_vanishing_logarithms(expr: Expr, point: Mapping[Symbol, Expr]) -> Expr:
@@ -42,8 +43,8 @@ def join_vanishing_logarithms(expr: Expr, point: Mapping[Symbol, Expr]) -> Expr:
     return Add(*others, log(Mul(*joined))) if len(joined) > 1 else expr
 
 
-def _logarithm(argument: Expr) -> Expr:
-    found = {factor: _of_positive(factor) for factor in Mul.make_args(argument)}
+def _logarithm(argument: Expr, positive: Container[Expr]) -> Expr:
+    found = {factor: _of_positive(factor, positive) for factor in Mul.make_args(argument)}
     parts = [part for part in found.values() if part is not None]
     rest = [factor for factor, part in found.items() if part is None]
     if len(rest) == 1 and rest[0].is_Pow and rest[0].exp.is_odd:
@@ -51,16 +52,16 @@ def _logarithm(argument: Expr) -> Expr:
     return Add(*parts, log(Mul(*rest)))
 
 
-def _of_positive(factor: Expr) -> Expr | None:
+def _of_positive(factor: Expr, positive: Container[Expr]) -> Expr | None:
     """The logarithm of a factor that is positive wherever a density has it; otherwise None."""
     if factor.is_Number or factor.is_NumberSymbol:
         return log(factor) if factor.is_positive else None
     if factor.func in _NAMED_LOGARITHMS:
         return _NAMED_LOGARITHMS[factor.func](*factor.args)
     if factor.is_Pow:
-        of_base = _of_positive(factor.base)
+        of_base = _of_positive(factor.base, positive)
         if of_base is None and not factor.exp.is_Integer:
-            of_base = _logarithm(factor.base)
+            of_base = _logarithm(factor.base, positive)
         return None if of_base is None else factor.exp * of_base
     if factor.is_Add:
         constant, rest = factor.as_coeff_Add()
@@ -71,7 +72,7 @@ def _of_positive(factor: Expr) -> Expr | None:
             return log(constant) + log_Phi(-function.args[0])
         if all(_is_plainly_positive(term) for term in factor.args):
             return log(factor)
-    return log(factor) if isinstance(factor, sympy.cosh) else None
+    return log(factor) if isinstance(factor, sympy.cosh) or factor in positive else None
 
 
 def _is_plainly_positive(term: Expr) -> bool:

@@ -1,7 +1,7 @@
 """Polynomials on FLINT in named generators, and the ways out of FLINT."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache, cmp_to_key
+from functools import cache, cmp_to_key, reduce
 from math import prod
 from typing import Any, TypeAlias
 
@@ -12,6 +12,9 @@ Polynomial: TypeAlias = Any
 """A `flint.fmpq_mpoly`."""
 Monomial = tuple[tuple[str, int], ...]
 """Pairs (generator, exponent), for the exponents that are not zero."""
+
+Factored = tuple[Any, list[tuple[Polynomial, int]]]
+"""A rational number, and pairs (factor, power)."""
 
 
 class Ring:
@@ -105,6 +108,26 @@ def coefficients(polynomial: Polynomial, name: str) -> list[Polynomial]:
         polynomial, constant = divmod(polynomial, variable)
         found.append(constant)
     return found
+
+
+def names_in(polynomial: Polynomial) -> list[str]:
+    return [
+        name
+        for name, power in zip(polynomial.context().names(), polynomial.degrees(), strict=True)
+        if power > 0
+    ]
+
+
+def is_quick_to_factor(polynomial: Polynomial) -> bool:
+    """FLINT takes a millisecond or so within these sizes, and can take minutes far beyond them."""
+    return len(polynomial) <= 12 or (len(polynomial) <= 40 and len(names_in(polynomial)) <= 6)
+
+
+def without_content(polynomial: Polynomial) -> Factored:
+    """The number and the powers of generators that all terms share, and the rest."""
+    common, content = polynomial.term_content(), reduce(fmpq.gcd, polynomial.coeffs())
+    pairs = [(generator(polynomial, name), e) for _, monomial in terms(common) for name, e in monomial]
+    return content, [*pairs, (polynomial / common / content, 1)]
 
 
 def exchange(polynomial: Polynomial, one: str, other: str) -> Polynomial:

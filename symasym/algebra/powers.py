@@ -172,6 +172,7 @@ class Powers:
         key = (radicand.key(), index)
         if key not in self._radicals:
             name, self._radicals[key] = self._new(Pow(radicand.expression(), Rational(1, index)))
+            self.field.radicands[name] = index, radicand
             if not radicand.bottom:
                 self.field.radicals[name] = index, radicand
         return radicand**whole * self._radicals[key] ** int(exponent.p - whole * index)

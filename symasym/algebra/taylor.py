@@ -84,6 +84,8 @@ class SeriesDomain:
             raise NotSmooth(f"{function.__name__} has jumps")
         if function is sympy.sign:
             return self.choose(args[0], self.constant(S.One), self.constant(S.NegativeOne))
+        if function is Pow and args[1].has_pole():  # as in (1 + θy)^(1/θ) at θ = 0
+            return self.apply(sympy.exp, [args[1] * self.apply(sympy.log, args[:1])])
         pattern = tuple(
             slot if arg.source is None else arg.source for slot, arg in zip(_SLOTS, args, strict=False)
         )

@@ -15,7 +15,7 @@ from symasym.codegen.program import Function, Program
 from symasym.codegen.scalar import Scalar
 from symasym.models.model import ORDER, Model
 from symasym.models.printer import write_expression
-from symasym.theory.point import closed_form_mle
+from symasym.theory.estimate import closed_form_mle
 from symasym.theory.records import Form
 
 _NO_ESTIMATE = "NaN outside the range, and where {y} has no interior estimate."

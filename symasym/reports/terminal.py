@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from sympy import Add, Expr, Symbol
 
+from symasym.algebra.root import root
 from symasym.models.printer import write_expression
 from symasym.theory.expansion import Expansion
 
@@ -72,6 +73,10 @@ class _Page:
         )
         if expansion.model is not None:
             self.section("Point", expansion.point)
+        if any(meaning.has(root) for meaning in expansion.definitions.values()):
+            self.blocks[-1].append(
+                "  root(f, z, a, b) is the zero of f for z between a and b; of several, the maximum nearest 0."
+            )
         self.blocks[-1] += [f"  This is the maximum where {_text(one)} > 0." for one in expansion.conditions]
         for number, step in enumerate(expansion.steps[:4] if steps else ()):
             self.section(f"Step {number}: {step.name}", dict(step.substitution), step.array)

@@ -7,6 +7,7 @@ from typing import Any
 
 from sympy import Expr, Piecewise, Rational, S, Symbol, sqrt
 
+from symasym.algebra.definitions import is_long, node_count
 from symasym.algebra.domain import Domain
 from symasym.algebra.fractions import TOO_LONG
 from symasym.algebra.logarithms import name_logarithms
@@ -15,7 +16,6 @@ from symasym.errors import ModelError
 from symasym.models.limits import build, substitute
 from symasym.models.model import Model
 from symasym.theory.expansion import Expansion
-from symasym.theory.tables import is_long
 
 _SHORT, _LONGEST_TIDIED = 16, 600
 """In nodes."""
@@ -75,7 +75,7 @@ class Along:
                 return table(_AS_TYPED)(i, j)
             if i + j <= 1 and is_long(normal, _SHORT):
                 with suppress(ModelError):
-                    return min(normal, table(_AS_TYPED)(i, j), key=_nodes)
+                    return min(normal, table(_AS_TYPED)(i, j), key=node_count)
             return normal
 
         return derivative
@@ -96,7 +96,7 @@ class Along:
     def tidy(self, expr: Expr) -> Expr:
         """The shorter of an expression and its normal form."""
         normal = self.normal_form(expr)
-        return expr if normal is None else min(normal, expr, key=_nodes)
+        return expr if normal is None else min(normal, expr, key=node_count)
 
 
 class Likelihood(Along):
@@ -120,8 +120,4 @@ class Likelihood(Along):
             with suppress(ModelError):
                 part = moving.as_independent(self.symbol, as_Add=True)[1]
                 found.append(part - substitute(part, {self.symbol: self.start}))
-        return self.tidy(min(found, key=_nodes))
-
-
-def _nodes(expr: Expr) -> int:
-    return 1 + sum(map(_nodes, expr.args))
+        return self.tidy(min(found, key=node_count))

@@ -142,7 +142,8 @@ class Expansion:
         """What each canonical symbol stands for here. A long invariant stays a name, with a definition."""
         values: dict[str, Expr] = dict(self.symbols)
         for name, value in self.invariants.items() if self.model else ():
-            values[name] = self._book.define(self.symbols[name], value) if is_long(value, 12) else value
+            stays = is_long(value, 12) or (is_long(value, 4) and self._book.has_names(value))
+            values[name] = self._book.define(self.symbols[name], value) if stays else value
         return values
 
     def substitute(self, expr: Expr) -> Expr:

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from functools import cache
 from math import factorial
 
-from sympy import Add, Expr, Pow, Rational, S, Symbol, log
+from sympy import Add, Expr, Pow, Rational, S, log
 
 from symasym.algebra.at_infinity import AtInfinity
-from symasym.algebra.balls import Values, precision
+from symasym.algebra.balls import Values
 from symasym.algebra.definitions import Definitions
 from symasym.algebra.domain import NotSmooth
 from symasym.algebra.exact import ExactField
@@ -22,7 +22,8 @@ from symasym.models.domain import point_inside
 from symasym.models.model import ORDER, Model
 from symasym.models.printer import write_expression
 from symasym.theory.canonical import LOG_NORMAL_CONSTANT, canonical
-from symasym.theory.point import find_point, only_solution, symbol_at_point
+from symasym.theory.estimate import evident_solution
+from symasym.theory.point import Point, closed_point, find_point
 from symasym.theory.records import Check, Form, invariant_names
 from symasym.theory.score import ScoreEquation
 from symasym.theory.steps import Steps, standardiser
@@ -66,26 +67,14 @@ class LargeN:
 
     def _point(self) -> list[Series]:
         """(θ⁰, y⁰) as series: a closed form expanded, or the limit's point corrected at each order."""
-        equation, model = self._equation, self.model
+        equation = self._equation
         theta, y = equation.theta, equation.y
-        with precision(128):
-            only = None if {theta, y} <= model.at.keys() else only_solution(equation)
-        if only or {theta, y} <= model.at.keys():
-            definitions = Definitions(symbol.name for symbol in model.names)
-            rename = {y: definitions.fresh(symbol_at_point(y))} if equation.given == y else {}
-            values = {equation.known: equation.given, equation.unknown: only[0] if only else model.at[theta]}
-            definitions.witness.update({rename.get(s, s): v for s, v in (only[1] if only else {}).items()})
-            return self._start(
-                definitions, {symbol: values[symbol].xreplace(rename) for symbol in (theta, y)}
-            )
+        if solution := evident_solution(equation):
+            return self._start(closed_point(equation, solution))
         if equation.given.has(ORDER):
             raise NotSmooth("the point moves with n")
-        limit = find_point(self._limit_model())
-        at = self._start(limit.definitions, {theta: limit.theta, y: limit.y})
-        table, moved = (
-            derivative_table(equation.log_density, (theta, y), at, self._domain),
-            int(equation.unknown == y),
-        )
+        at, moved = self._start(find_point(self._limit_model())), int(equation.unknown == y)
+        table = derivative_table(equation.log_density, (theta, y), at, self._domain)
         per_slope = table(2 - moved, moved).reciprocal()
 
         def ratio(m: int) -> Series:
@@ -97,11 +86,11 @@ class LargeN:
         at[moved] = at[moved] + shift
         return at
 
-    def _start(self, definitions: Definitions, point: dict[Symbol, Expr]) -> list[Series]:
-        field = ExactField(definitions)
+    def _start(self, point: Point) -> list[Series]:
+        field = ExactField(point.definitions)
         self._domain = AtInfinity(field, ORDER)
-        self._equation.tell_ranges(field, point)
-        return [self._domain.constant(value) for value in point.values()]
+        self._equation.tell_ranges(field, point.coordinates)
+        return [self._domain.constant(value) for value in (point.theta, point.y)]
 
     def _limit_model(self) -> Model:
         """The model whose log-density is the leading term that holds θ."""

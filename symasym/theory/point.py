@@ -6,26 +6,24 @@ equation defines.
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import combinations
 from math import ceil, floor, log10
 
-from sympy import Abs, Add, Expr, Mul, Pow, Rational, S, Symbol
+from sympy import Add, Expr, Mul, Pow, Rational, S, Symbol
 
-from symasym.algebra.balls import Values, evaluator, precision, settle, to_ball, to_float
+from symasym.algebra.balls import evaluator, precision, to_ball, to_float
 from symasym.algebra.definitions import Definitions, node_count
 from symasym.algebra.domain import NotSmooth
 from symasym.algebra.exact import ExactField
 from symasym.algebra.root import root
 from symasym.algebra.zeros import Ball
 from symasym.errors import ModelError
-from symasym.models.domain import recognise
 from symasym.models.limits import substitute
 from symasym.models.model import Model
-from symasym.models.printer import write_expression
-from symasym.theory.score import ScoreEquation, Witness
+from symasym.theory.estimate import Solution, solve_score
+from symasym.theory.score import ScoreEquation
+from symasym.theory.trials import Witness
 
-_CONFIRMATIONS = 6
-"""A closed form that is one of several must be the estimate at this many witnesses."""
+Renaming = dict[Symbol, Symbol]
 
 
 @dataclass(frozen=True)
@@ -39,180 +37,97 @@ class Point:
     solved: Symbol | None = None
     """The named constant, if there is one, that satisfies the score equation."""
 
+    @property
+    def coordinates(self) -> dict[Symbol, Expr]:
+        return {self.equation.theta: self.theta, self.equation.y: self.y}
+
 
 def find_point(model: Model) -> Point:
     equation = ScoreEquation(model)
-    y, theta, unknown = equation.y, equation.theta, equation.unknown
-    definitions = Definitions(symbol.name for symbol in model.names)
-    with precision(128):
-        if y in model.at and theta in model.at:
-            definitions.witness.update(_witness_for(equation, model.at[theta]) or next(equation.witnesses()))
-            return Point(model.at[theta], model.at[y], definitions, equation)
-        solution, witness, value = _solve(equation)
-        rename = {y: definitions.fresh(symbol_at_point(y))} if equation.given == y else {}
-        definitions.witness.update({rename.get(symbol, symbol): number for symbol, number in witness.items()})
-        solved = None
-        if solution is None:
-            solution, solved = _named_root(equation, witness, value, definitions, rename)
-        elif any(
-            power.exp.is_Rational and power.exp.q > 1
-            for add in solution.atoms(Add)
-            for power in add.atoms(Pow)
-        ):
-            # A sum with a radical in it would make every result long.
-            solution = solved = definitions.name(symbol_at_point(unknown), solution.xreplace(rename))
-    coordinates = {equation.known: equation.given.xreplace(rename), unknown: solution.xreplace(rename)}
-    return Point(coordinates[theta], coordinates[y], definitions, equation, solved)
+    solution = solve_score(equation)
+    if solution.closed_form is None:
+        return _at_named_root(equation, solution)
+    if equation.unknown in model.at or not _has_radical_in_a_sum(solution.closed_form):
+        return closed_point(equation, solution)
+    definitions, rename = _names(equation, solution.witness)
+    name = definitions.name(_at_point(equation.unknown), solution.closed_form.xreplace(rename))
+    return _point(equation, name, definitions, rename, solved=name)
 
 
-def closed_form_mle(model: Model) -> Expr | None:
-    """θ̂ in y and the constants, where one closed form holds over the whole range."""
-    coordinates = (model.variable, *model.parameters)
-    equation = ScoreEquation(model.replace(at={k: v for k, v in model.at.items() if k not in coordinates}))
-    with precision(128):
-        return _solve(equation)[0]
+def closed_point(equation: ScoreEquation, solution: Solution) -> Point:
+    """The point with its closed form written out."""
+    return _point(equation, solution.closed_form, *_names(equation, solution.witness))
 
 
-def only_solution(equation: ScoreEquation) -> tuple[Expr, Witness] | None:
-    """The closed form where the score has one zero and it is a maximum. This needs no search."""
-    found = equation.closed_forms
-    if found.complete and len(found.candidates) == 1:
-        witness = _witness_for(equation, found.candidates[0])
-        return None if witness is None else (_tidy(found.candidates[0], equation), witness)
-    return None
-
-
-def symbol_at_point(symbol: Symbol) -> str:
-    return symbol.name + ("_0" if symbol.name[-1].isdigit() else "0")
-
-
-def _tidy(solution: Expr, equation: ScoreEquation) -> Expr:
-    field = ExactField()
-    equation.tell_ranges(field, {equation.known: equation.given})
-    return field.constant(solution).expression()
-
-
-def _witness_for(equation: ScoreEquation, solution: Expr) -> Witness | None:
-    """A witness at which the solution is in range and the likelihood has a maximum."""
-    for witness in equation.witnesses():
-        value = Values(witness).ball(solution)
-        low, high = (to_ball(end) for end in equation.range_of(equation.unknown))
-        if value.is_finite() and low < value < high:
-            shape = equation.shape_at(witness, value)
-            if shape is None or (shape[0].is_finite() and shape[1] < 0):
-                return witness
-    return None
-
-
-def _solve(equation: ScoreEquation) -> tuple[Expr | None, Witness, Ball]:
-    """The closed form if there is one, a witness, and the solution's value there."""
-    if only := only_solution(equation):
-        return *only, Values(only[1]).ball(only[0])
-    found = equation.closed_forms.candidates
-    # Of two roots the estimate is often always the larger, as |y| is of y and −y.
-    extremes = [
-        (a + b + side * Abs(a - b, evaluate=False)) / 2
-        for a, b in combinations(found[:3], 2)
-        for side in (1, -1)
-    ]
-    candidates = [equation.given, *found, *extremes]
-    maxima: list[tuple[Witness, Ball]] = []
-    is_stuck = False
-    others: list[tuple[Witness, Ball, float]] = []
-    for witness in equation.witnesses():
-        for value in equation.solutions(witness)[:1]:
-            shape = equation.shape_at(witness, value)
-            if shape is not None and shape[1] > 0:
-                others.append((witness, value, to_float(shape[1])))
-                continue
-            if equation.is_stuck(witness, value):
-                is_stuck = True
-                continue
-            if not maxima:
-                guesses = [Rational(to_float(value)).limit_denominator(1000)]
-                guesses += [] if equation.free else [recognise(value)]
-                candidates[:0] = guesses = [guess for guess in guesses if len(str(guess)) < 20]
-            # Any y at which θ is the estimate will do, so a form that held once need only solve the equation.
-            near = None if maxima and equation.unknown == equation.y else value
-            maxima.append((witness, value))
-            candidates = [one for one in candidates if _is_solution(equation, one, witness, near)]
-        if len(maxima) == _CONFIRMATIONS or (maxima and not candidates):
-            break
-    if is_stuck and not maxima:
-        raise ModelError(f"a11 = 0: the estimate of {equation.theta} does not move with {equation.y}")
-    if not maxima:
-        raise ModelError(_why_no_maximum(equation, others))
-    if equation.free and len(maxima) < 3:  # a number was read off the first witness, and proves nothing there
-        candidates = [one for one in candidates if one not in guesses]
-    return _tidy(candidates[0], equation) if candidates else None, *maxima[0]
-
-
-def _is_solution(equation: ScoreEquation, candidate: Expr, witness: Witness, near: Ball | None) -> bool:
-    values = Values(witness)
-    if near is not None and not abs(values.ball(candidate) - near) <= 1e-12 * abs(near) + 1e-60:
-        return False
-    score = evaluator(equation.expression, [equation.unknown, *witness])
-    residual = settle(lambda: score(values.ball(candidate), *map(values.ball, witness)), 1)
-    return not (residual > 0 or residual < 0)  # it is NaN at a removable singularity
-
-
-def _why_no_maximum(equation: ScoreEquation, others: list[tuple[Witness, Ball, float]]) -> str:
-    theta, y, unknown = equation.theta, equation.y, equation.unknown
-    where = "" if equation.given == y else f" at {equation.known} = {write_expression(equation.given)}"
-    for witness, value, curvature in others[:1]:
-        point = ", ".join(f"{key} = {to_float(to_ball(number)):.6g}" for key, number in witness.items())
-        return (
-            f"the likelihood{where} has no maximum: where the score is zero "
-            f"({point and 'for example at '}{unknown} = {to_float(value):.6g}{point and ', '}{point}), "
-            f"a20 = {curvature:.6g} is not negative"
-        )
-    low, high = map(write_expression, equation.range_of(unknown))
-    if constants := ", ".join(symbol.name for symbol in equation.free if symbol != y):
-        where += f", for each value of {constants} that was tried (narrow them with --range or --at),"
-    if unknown == y:
-        return f"there is no {y} in ({low}, {high}) that has its estimate{where.rstrip(',')}"
-    moves = any(end.has(theta) for end in equation.model.bounds(y))
-    return (
-        f"the likelihood{where} has no maximum inside the range ({low}, {high}) of {theta}: "
-        + (f"the support of {y} moves with {theta}, and " if moves else "")
-        + "the score is nowhere zero where the log-density is real, so the estimate is on the boundary"
+def _has_radical_in_a_sum(expr: Expr) -> bool:
+    """Written out, that would make every result long."""
+    return any(
+        power.exp.is_Rational and power.exp.q > 1 for add in expr.atoms(Add) for power in add.atoms(Pow)
     )
 
 
-def _named_root(
+def _at_point(symbol: Symbol) -> str:
+    return symbol.name + ("_0" if symbol.name[-1].isdigit() else "0")
+
+
+def _names(equation: ScoreEquation, witness: Witness) -> tuple[Definitions, Renaming]:
+    """Empty definitions, and y0 for y where the point is symbolic."""
+    y, definitions = equation.y, Definitions(symbol.name for symbol in equation.model.names)
+    rename = {y: definitions.fresh(_at_point(y))} if equation.given == y else {}
+    definitions.witness.update({rename.get(symbol, symbol): number for symbol, number in witness.items()})
+    return definitions, rename
+
+
+def _point(
     equation: ScoreEquation,
-    witness: Witness,
-    value: Ball,
+    found: Expr,
     definitions: Definitions,
-    rename: dict[Symbol, Symbol],
-) -> tuple[Expr, Symbol | None]:
-    """The solution in terms of a new constant. In a location or scale model that constant is free of y."""
+    rename: Renaming,
+    solved: Symbol | None = None,
+) -> Point:
+    coordinates = {equation.known: equation.given, equation.unknown: found}
+    theta, y = (coordinates[symbol].xreplace(rename) for symbol in (equation.theta, equation.y))
+    return Point(theta, y, definitions, equation, solved)
+
+
+@precision(128)
+def _at_named_root(equation: ScoreEquation, solution: Solution) -> Point:
     unknown, y = equation.unknown, equation.y
-    name, solution, score = symbol_at_point(unknown), unknown, _without_fixed_signs(equation)
-    low, high = equation.range_of(unknown)
-    if rename and equation.exact is not None:
-        at_y = to_ball(witness[y])
-        shapes = [(y + unknown, value - at_y, -S.Infinity)] if low == -high == -S.Infinity else []
-        shapes += (
-            [(y * unknown, value / at_y, S.Zero)]
-            if equation.range_of(y) == (low, high) == (0, S.Infinity)
-            else []
-        )
-        for shape, standard_value, standard_low in shapes:
-            if (standard := _free_of(y, substitute(score, {unknown: shape}), unknown)) is not None:
-                name, solution, score, value, low = "z0", shape, standard, standard_value, standard_low
-                break
-    if solution == y + unknown and abs(value) < 1e-30:
-        return y, None
+    definitions, rename = _names(equation, solution.witness)
+    shape, score, value, low = _standard_equation(equation, solution)
+    if shape == y + unknown and abs(value) < 1e-30:
+        return _point(equation, y, definitions, rename)
     if unknown == y and low.is_extended_negative and value > 0:
         low = S.Zero
-    symbol, score = definitions.fresh(name), score.xreplace(rename)
-    bracketed = root(score, unknown, *_bracket(score, unknown, value, definitions.witness))
-    if score.free_symbols - {unknown}:
-        definitions.witness[symbol] = bracketed
-        bracketed = root(score, unknown, low, high)
-    definitions.define(symbol, bracketed)
-    return solution.xreplace({unknown: symbol}), symbol
+    symbol, score = (
+        definitions.fresh(_at_point(unknown) if shape == unknown else "z0"),
+        score.xreplace(rename),
+    )
+    meaning = root(score, unknown, *_bracket(score, unknown, value, definitions.witness))
+    if score.free_symbols - {unknown}:  # the bracket holds at the witness only
+        definitions.witness[symbol] = meaning
+        meaning = root(score, unknown, low, equation.range_of(unknown)[1])
+    definitions.define(symbol, meaning)
+    return _point(equation, shape.xreplace({unknown: symbol}), definitions, rename, solved=symbol)
+
+
+def _standard_equation(equation: ScoreEquation, solution: Solution) -> tuple[Expr, Expr, Ball, Expr]:
+    """The solution as a function of a root z; z's equation, its value at the witness, and its lower bound.
+
+    In a location model θ̂ = y + z, and in a scale model θ̂ = y·z, with z free of y. Otherwise θ̂ = z.
+    """
+    z, y, score = equation.unknown, equation.y, _without_fixed_signs(equation)
+    ends, shapes = equation.range_of(z), {}
+    if equation.given == y and equation.exact is not None:
+        at_y = to_ball(solution.witness[y])
+        if ends == (-S.Infinity, S.Infinity):
+            shapes[y + z] = solution.value - at_y
+        if ends == equation.range_of(y) == (0, S.Infinity):
+            shapes[y * z] = solution.value / at_y
+    for shape, value in shapes.items():
+        if (standard := _free_of(y, substitute(score, {z: shape}), z)) is not None:
+            return shape, standard, value, ends[0]
+    return z, score, solution.value, ends[0]
 
 
 def _without_fixed_signs(equation: ScoreEquation) -> Expr:

@@ -1,32 +1,27 @@
 """The raw array: the derivatives of the log-density at the point, reduced by the score equation."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-from sympy import Add, Expr, S, Symbol, sign
+from sympy import Expr, S, Symbol, sign
 
 from symasym.algebra.balls import settle, to_float
-from symasym.algebra.chain import Chain
 from symasym.algebra.definitions import Definitions
 from symasym.algebra.domain import NotSmooth
 from symasym.algebra.equations import vanishing_factors
 from symasym.algebra.exact import ExactField
 from symasym.algebra.exact_derivatives import DIRECTION, ExactDerivatives
 from symasym.algebra.fractions import TOO_LONG, Fraction
+from symasym.algebra.named_derivatives import NamedDerivatives, is_short
 from symasym.algebra.polynomials import Polynomial
-from symasym.algebra.taylor import derivative_table
 from symasym.errors import ModelError
 from symasym.models.printer import write_expression
 from symasym.theory.point import Point
 
 LONGEST_KEPT = 400
 """Closed forms are given up beyond this many terms."""
-
-
-def _is_short(value: Any, degree: int) -> bool:
-    return value is not TOO_LONG and value.size() <= 8 + 2 * degree + degree**2
 
 
 class GenericArray:
@@ -66,24 +61,17 @@ class RawArray:
         """`assumed` holds expressions that are taken to be positive."""
         self.point, self.definitions = point, point.definitions
         self.field = ExactField(self.definitions, LONGEST_KEPT)
-        self._symbols = point.equation.theta, point.equation.y
-        values = dict(zip(self._symbols, (point.theta, point.y), strict=True))
-        point.equation.tell_ranges(self.field, values)
+        self._symbols = tuple(point.coordinates)
+        point.equation.tell_ranges(self.field, point.coordinates)
         for expr in assumed:
             self.field.assume_positive(self.field.constant(expr))
-        self._at = [self.field.constant(value) for value in values.values()]
-        self._chain = Chain(self.field)
-        self._in_closed_form = cache(lambda expr: ExactDerivatives(expr, self._symbols, self._at, self.field))
-        chained_at = [self._chain.lift(value) for value in self._at]
-        self._in_named_parts = cache(
-            lambda expr: derivative_table(expr, self._symbols, chained_at, self._chain)
-        )
+        at = [self.field.constant(value) for value in point.coordinates.values()]
+        self._exact = ExactDerivatives(self._symbols, at, self.field)
+        self._named = NamedDerivatives(self._exact)
         self.entry, self.written = cache(self._entry), cache(self._written)
         self._relation = self._score_relation() if point.solved else None
         # Where even the information is long, every function value gets a name.
-        is_plain = all(
-            value is not TOO_LONG and value.size() <= 10 for value in (self.entry(2, 0), self.entry(1, 1))
-        )
+        is_plain = all(is_short(self.entry(i, j), 1) for i, j in ((2, 0), (1, 1)))
         self.field.name_function_values(6 if is_plain else 1, {*self._symbols, DIRECTION})
         self._check_conditions()
         # A root is a maximum by its definition. A closed form is one only where the information is positive.
@@ -111,26 +99,20 @@ class RawArray:
 
     def _derivative(self, i: int, j: int) -> Any:
         with self._expecting_smoothness():
-            return self._in_closed_form(self.point.equation.log_density)(i, j)
+            return self._exact(self.point.equation.log_density, i, j)
 
     def _entry(self, i: int, j: int) -> Any:
         return self.field.zero if (i, j) == (1, 0) else self.reduce(self._derivative(i, j))
 
     def _written(self, i: int, j: int) -> Expr:
         """The entry as an expression: one closed form if that is short, and otherwise term by term."""
-        value, log_density = self.entry(i, j), self.point.equation.log_density
+        value = self.entry(i, j)
         if self.field.is_zero(value):
             return S.Zero
-        if _is_short(value, i + j):
+        if is_short(value, i + j):
             return value.expression()
-        with suppress(NotSmooth):  # the terms may have singularities that cancel
-            return Add(*(self._written_term(term, i, j) for term in Add.make_args(log_density)))
         with self._expecting_smoothness():
-            return self._in_named_parts(log_density)(i, j).expression()
-
-    def _written_term(self, term: Expr, i: int, j: int) -> Expr:
-        value = self._in_closed_form(term)(i, j)
-        return (value if _is_short(value, i + j) else self._in_named_parts(term)(i, j)).expression()
+            return self._named(self.point.equation.log_density, i, j)
 
     def _score_relation(self) -> tuple[str, list[Fraction]] | None:
         """A generator, and the polynomial in it that the score equation makes zero.

@@ -29,7 +29,9 @@ class ScoreEquation:
 
     def __init__(self, model: Model) -> None:
         self.model, self.y, self.theta = model, model.variable, model.parameters[0]
-        self.log_density = join_vanishing_logarithms(name_logarithms(model.fixed_log_density), model.at)
+        positive = [name for name, (low, _) in model.range.items() if low.is_extended_nonnegative]
+        named = name_logarithms(model.fixed_log_density, positive)
+        self.log_density = join_vanishing_logarithms(named, model.at)
         only_theta = self.theta in model.at and self.y not in model.at
         self.known, self.unknown = (self.theta, self.y) if only_theta else (self.y, self.theta)
         self.given = model.at.get(self.known, self.known)

@@ -27,6 +27,8 @@ _LETTERS = {
 }
 _LONGEST_ENTRY, _LONGEST_INVARIANT = 8, 36
 """In terms."""
+_NODES_BY_DEGREE_SQUARED = 12
+"""An invariant with few terms can still be long, through its function values."""
 
 
 class Tables:
@@ -38,12 +40,18 @@ class Tables:
         self.is_generic = isinstance(raw, GenericArray)
         self._closed = Steps(raw.entry, degree, form)
         self._per_slope = cache(lambda j: self._closed.per_slope**j)
+        self._per_unit = cache(self._unit_power)
         self._closed_entry, self.raw_entry = cache(self._closed_entry), cache(self._raw_entry)  # type: ignore[method-assign]
 
     def _standardise(self, value: Any, i: int, j: int) -> Any:
-        """One power of the information, so that at most one square root is left."""
-        power = self.field.constant(Rational(j - i, 2))
-        return value * self._per_slope(j) * self.field.apply(Pow, [-self.raw.entry(2, 0), power])
+        return value * self._per_slope(j) * self._per_unit(j - i) if value else value
+
+    def _unit_power(self, k: int) -> Any:
+        """ĵ^(k/2), with at most one square root."""
+        information = -self.raw.entry(2, 0)
+        if k == 1:
+            return self.field.apply(Pow, [information, self.field.constant(S.Half)])
+        return self._per_unit(1) * self._per_unit(k - 1) if k % 2 else information ** (k // 2)
 
     def _raw_entry(self, i: int, j: int) -> Expr:
         written = self.raw.written(i, j)
@@ -108,7 +116,9 @@ class Tables:
         closed = self._if_short(
             value, max(_LONGEST_INVARIANT, 0 if raw is TOO_LONG else min(raw.size() + 8, 80))
         )
-        if closed is not None:
+        if closed is not None and (
+            self.is_generic or not is_long(closed, _NODES_BY_DEGREE_SQUARED * (i + j) ** 2)
+        ):
             return closed
         chained = self._chain.invariant(i, j)
         expr = chained.field.sum_of_terms(chained.top)

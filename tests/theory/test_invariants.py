@@ -69,9 +69,48 @@ def test_other_families_against_numerical_differentiation(case):
 def test_a_symbolic_point_and_constants_give_the_same_values(case):
     at = case.options()["at"]
     numeric = derive(case.log_density, at=at | {"y": case.y}, range=case.range)
-    assert values_at(derive(case.log_density, range=case.range), at | {"y0": case.y}) == close(
-        values(numeric)
-    )
+    symbolic = derive(case.log_density, range=case.range)
+    assert values_at(symbolic, at | {"y0": case.y}) == close(values(numeric))
+    assert max(len(str(expr)) for expr in (symbolic.invariants | symbolic.definitions).values()) < 700
+
+
+LONG = {
+    "noncentral F": (
+        "-theta/2 - (a + b)/2*log(b + a*y) + log(hyp1f1((a + b)/2, a/2, theta*a*y/(2*(b + a*y))))",
+        {"a": 3, "b": 5, "y": 2.5},
+    ),
+    "mixture": (
+        "log(p*exp(-y/theta)/theta + (1 - p)*exp(-y^2/(2*theta^2))/theta)",
+        {"p": 0.3, "y": 1.5},
+    ),
+    "extreme value shape": ("-(1 + 1/theta)*log(1 + theta*y) - (1 + theta*y)^(-1/theta)", {"y": 2}),
+    "exponentiated Weibull": (
+        "log(a*theta*(1 - exp(-y^theta))^(a - 1)*exp(-y^theta)*y^(theta - 1))",
+        {"a": 2, "y": 2},
+    ),
+    "Gauss hypergeometric": (
+        "-c*log(1 + theta*y) - log(hyp2f1(c, a, a + b, -theta))",
+        {"a": 2, "b": 3, "c": 2.5, "y": 0.3},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", LONG)
+def test_results_with_no_short_closed_form_are_right_and_fit_a_page(name):
+    text, at = LONG[name]
+    numeric = derive(text, at=at)
+    _, expected = exponential_invariants(numeric.model, at["y"], float(numeric.value("theta")), 5)
+    assert values_at(derive(text, degree=5), at | {"y0": at["y"]}) == close(expected)
+    found = derive(text)
+    lengths = [len(str(expr)) for expr in (found.invariants | found.definitions).values()]
+    assert max(lengths) < 600
+    assert sum(lengths) < 4000
+
+
+def test_named_parts_pass_a_removable_singularity():
+    text = "-(1 + 1/theta)*log(1 + theta*(y - m)/s) - (1 + theta*(y - m)/s)^(-1/theta)"
+    numeric = derive(text, at={"theta": 0, "m": 0, "s": 1}, degree=6)
+    assert values_at(derive(text, at={"theta": 0}, degree=6), {"m": 0, "s": 1}) == close(values(numeric))
 
 
 def test_closed_forms_are_short():
