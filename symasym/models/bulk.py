@@ -11,6 +11,8 @@ from symasym.algebra.balls import to_ball, to_float
 from symasym.algebra.zeros import Ball, grid
 
 _MOST_MODES = 4
+_NEAREST_END = 80
+"""In bits. No mode is looked for nearer than this to an end that is not 0."""
 
 
 class Mode(NamedTuple):
@@ -75,7 +77,7 @@ def modes(log_density: Callable[[Ball], Ball], line: Line, hints: Iterable[Ball]
     else:
         places = [0.0137 + side * 1.4**k for k in range(-2, 20) for side in (-1, 1)]
         places += [centre + step for centre in centres if abs(centre) < 500 for step in (-0.1, 1e-3, 0.1)]
-    spots = [spot(arb(place)) for place in sorted(set(places))]
+    spots = [spot(arb(place)) for place in sorted(set(places)) if line.lost_bits(arb(place)) < _NEAREST_END]
     peaks = [
         b for a, b, c in zip(spots, spots[1:], spots[2:], strict=False) if a.height <= b.height > c.height
     ]

@@ -37,9 +37,8 @@ def real_range(
     low, high = low if low.is_number else -S.Infinity, high if high.is_number else S.Infinity
     conditions = {
         found
-        for condition in positive_parts(model.log_density)
-        if condition.has(symbol)
-        and (found := _in_one_name(substitute(condition, given), symbol, model)) is not None
+        for condition in _factored_conditions(model.log_density, symbol)
+        if (found := _in_one_name(substitute(condition, given), symbol, model)) is not None
     }
     if not conditions:
         return low, high
@@ -106,9 +105,14 @@ def _live_piece(expr: sympy.Piecewise) -> Iterator[Expr]:
         yield from positive_parts(value)
 
 
+@lru_cache(maxsize=256)
+def _factored_conditions(log_density: Expr, symbol: Symbol) -> set[Expr]:
+    return {sympy.factor_terms(part) for part in positive_parts(log_density) if part.has(symbol)}
+
+
 def _in_one_name(condition: Expr, symbol: Symbol, model: Model) -> Expr | None:
     """The condition as one on `symbol` alone, where the rest of it is a factor whose sign can be told."""
-    rest, own = sympy.factor_terms(condition).as_independent(symbol, as_Add=False)
+    rest, own = condition.as_independent(symbol, as_Add=False)
     factors = [factor for factor in Mul.make_args(own) if not isinstance(factor, _TAKEN_POSITIVE)]
     own = Mul(*factors)
     if own.free_symbols != {symbol}:

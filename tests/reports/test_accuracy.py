@@ -63,6 +63,15 @@ def test_a_redescending_score_is_one_branch():
     assert accuracy(load_model("cauchy", at={"y": 0}), 3, 0, 0, roots=(-1, 1)).branch is None
 
 
+def test_the_far_side_of_a_circle_is_no_turn_of_the_estimate():
+    found = accuracy(
+        load_model("log(1 + 0.8*cos(y - theta))", at={"y": 0}, range={"y": ["-pi", "pi"]}), 3, 0, 0
+    )
+    assert found.branch is None
+    for tail in found.tails:
+        assert tail.exact == pytest.approx(0.5 - 0.8 * abs(math.sin(tail.theta)) / math.pi, rel=1e-9)
+
+
 def test_the_measured_rates_are_the_proved_ones():
     model = load_model(GAMMA_MEAN, at={"y": 1, "n": 20})
     slopes = rates(model, 6, 1, 1, accuracy(model, 6, 1, 1, roots=(-2, 2))).slopes

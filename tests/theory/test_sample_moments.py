@@ -18,7 +18,11 @@ from symasym.cli import main
 from symasym.theory.sample import closed_forms, moments
 
 CASES = json.loads((Path(__file__).parents[1] / "reference" / "sample_moments.json").read_text())
-IN_MPMATH = {"Phi": mpmath.ncdf, "hyp2f1": mpmath.hyp2f1}
+IN_MPMATH = {
+    "Phi": mpmath.ncdf,
+    "hyp2f1": mpmath.hyp2f1,
+    "besselk": lambda v, z: mpmath.besselk(v + mpmath.mpf(10) ** -25, z),  # a whole order takes minutes
+}
 NAMES = ("a", "b", "bartlett", "bias")
 
 
@@ -246,9 +250,9 @@ def rule(low, high, distribution):
     """Double-exponential points and weights, out from each side of a middle that holds any kink."""
     middle = mpmath.mpf(0 if low == -high else -1 if high == 0 else low + min(1, (high - low) / 2))
     for end in (low, high):
-        for t in mpmath.arange(-3.5, 4.5 if mpmath.isinf(end) else 3.5, 1 / mpmath.mpf(48)):
+        for t in mpmath.arange(-4.5, 4.5 if mpmath.isinf(end) or end == 0 else 3.5, 1 / mpmath.mpf(32)):
             x = mpmath.exp(mpmath.pi / 2 * mpmath.sinh(t))
-            weight = x * mpmath.pi / 2 * mpmath.cosh(t) / 48
+            weight = x * mpmath.pi / 2 * mpmath.cosh(t) / 32
             if mpmath.isinf(end):
                 y = middle + mpmath.sign(end) * x
             else:

@@ -89,8 +89,11 @@ def facts(results: Results, sheet: ModelSheet, arrays: Arrays) -> dict[str, Any]
             )
             for (place, name), (left, general) in zip(places.items(), in_entries, strict=True)
         ],
+        "checks_orders": bool(expansion.invariant_expansions),
         "expansions": [
-            (symbol_name(name), value, r"+ \cdots") for name, value in expansion.invariant_expansions.items()
+            (symbol_name(name), value, r"+ \cdots")
+            for name, value in expansion.invariant_expansions.items()
+            if value != expansion.invariants[name]
         ],
         "functions": _functions(
             [

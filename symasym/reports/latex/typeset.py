@@ -6,7 +6,7 @@ from math import isfinite, isnan
 from typing import Any
 
 from mpmath.libmp import prec_to_dps
-from sympy import Basic, Expr, Function, Integer, Mul, S, Symbol, exp
+from sympy import Abs, Basic, Expr, Function, Gt, Integer, Le, Mul, S, Symbol, exp
 from sympy.printing.latex import LatexPrinter
 
 from symasym.algebra.partials import Partial
@@ -110,6 +110,8 @@ class Printer(LatexPrinter):
             return str(expr)
         if expr.is_Float:
             return number(float(expr)) if expr._prec >= 53 else rounded(float(expr), prec_to_dps(expr._prec))
+        if isinstance(expr, Le | Gt) and isinstance(expr.lhs, Abs) and expr.rhs == 0:  # a model's == and !=
+            return self._print(expr.lhs.args[0]) + (" = 0" if isinstance(expr, Le) else r" \neq 0")
         if expr.is_Add or expr.is_Mul or expr.is_Pow or expr.is_Rational:
             return self.sum(arrange(expr))
         return self._function(expr) if isinstance(expr, Function) else super()._print(expr)

@@ -46,11 +46,13 @@ class Likelihood:
         return value
 
     def array(self, theta: Ball, y: Ball, degree: int) -> dict[Index, Ball]:
-        """The derivatives through that degree. Near a removable singularity they need the spare precision."""
+        """The derivatives through that degree, good to 24 places once they are standardised."""
         for bits in (BITS, 2 * BITS, SPARE_BITS):
             with precision(bits):
                 found = derivatives(self.expression, self.symbols, (theta, y), degree, BALLS)
-            if all(value.rel_accuracy_bits() > 72 or value.rad() < 1e-60 for value in found.values()):
+                unit = abs(found[2, 0]).rsqrt()
+                y_unit = 1 / abs(unit * found[1, 1])
+            if all(value.rad() * unit**i * y_unit**j < 1e-24 for (i, j), value in found.items()):
                 break
         return found
 
@@ -77,9 +79,13 @@ class Likelihood:
 
     def estimate(self, y: Ball, near: Ball, step: Ball) -> Ball | None:
         """θ̂(y), found by climbing from a value near it. None if the climb does not end."""
-        score = self.derivative(1, 0, near, y)
-        uphill = step if score > 0 else -step
-        return zero_towards(lambda theta: self.derivative(1, 0, theta, y), near, uphill, self.parameter_range)
+        h = step * 2.0**-45
+
+        def rise(theta: Ball) -> Ball:
+            """A small multiple of the score. A difference is much quicker than a series."""
+            return self.derivative(0, 0, theta + h, y) - self.derivative(0, 0, theta - h, y)
+
+        return zero_towards(rise, near, step if rise(near) > 0 else -step, self.parameter_range)
 
     def observation(self, theta: Ball, near: Ball, step: Ball, within: Interval) -> Ball | None:
         """A y at which the score for θ is zero. `step` has the sign of a₁₁."""
@@ -93,12 +99,13 @@ class Likelihood:
         first, last = map(_as_float, real_range(self.model, self.symbols[1], at_estimate))
         points = [p for p in grid(first, last, [centre]) if 1e-7 < abs(p - centre) < 1e7 * (1 + abs(centre))]
         # The score crosses zero the wrong way at a y where θ̂ has turned round and come back.
-        returns = [
-            refine(score, crossing).mid()
-            for score in (self._score_in_y(value) for value in (theta, *others))
-            for crossing in crossings(score, points)
-            if crossing.falling == (slope > 0)
-        ]
+        # It also does so where θ is a minimum of the likelihood, as on the far side of a circle.
+        returns = []
+        for value in (theta, *others):
+            score = self._score_in_y(value)
+            wrong_way = (one for one in crossings(score, points) if one.falling == (slope > 0))
+            zeros = (refine(score, crossing).mid() for crossing in wrong_way)
+            returns += [zero for zero in zeros if not self.derivative(2, 0, value, zero) > 0]
         below, above = [p for p in returns if p < y], [p for p in returns if p > y]
         low, high = self.variable_range
         return (
@@ -107,7 +114,7 @@ class Likelihood:
         )
 
     def _score_in_y(self, theta: Ball) -> Callable[[Ball], Ball]:
-        """A small multiple of the score, by a central difference, which is much quicker than a series."""
+        """A small multiple of the score, as a function of y."""
         parameter, variable = self.symbols
         step = 1e-12 * min(
             1 + abs(to_float(theta)), *(abs(to_float(theta) - end) for end in self.parameter_range)
@@ -120,10 +127,9 @@ class Likelihood:
     def _turning_point(self, theta: Ball, inside: Ball, outside: Ball, slope: Ball) -> float:
         """Where a₁₁ at θ̂(y) changes sign. Where y has no θ̂, the last one inside stands in."""
         span = abs(to_float(outside - inside))
-        step = (-self.derivative(2, 0, theta, inside)).rsqrt().mid()
         for _ in range(BISECTIONS):
             middle = ((inside + outside) / 2).mid()
-            found = self.estimate(middle, theta, step)
+            found = self.estimate(middle, theta, abs(self.derivative(2, 0, theta, inside)).rsqrt().mid())
             found = theta if found is None else found
             if self.derivative(1, 1, found, middle) * slope > 0:
                 inside, theta = middle, found

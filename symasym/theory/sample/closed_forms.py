@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import sympy
+from flint import arb_mat
 from sympy import Expr, Rational, Symbol
 
+from symasym.algebra.balls import Balls, precision, to_ball
 from symasym.algebra.definitions import Definitions
 from symasym.algebra.exact import ExactField
 from symasym.algebra.fractions import TOO_LONG
 from symasym.algebra.logarithms import name_logarithms
-from symasym.algebra.taylor import derivatives, taylor
+from symasym.algebra.taylor import derivative_table, derivatives, taylor
 from symasym.errors import ModelError
 from symasym.models.domain import point_inside, real_range, switches
 from symasym.models.limits import build, substitute
@@ -47,14 +49,17 @@ def closed_forms(model: Model, point: Point) -> Iterator[ClosedForm]:
 def field_for(model: Model, point: Point, longest: int | None = None) -> ExactField:
     """A field that knows the range of each name."""
     y = model.variable
-    inside = point_inside(*real_range(model, y, point), Rational(41, 59))
-    field = ExactField(Definitions(witness={**point, y: inside}), longest)
+    field = ExactField(Definitions(witness={**point, y: _typical_variable(model, point)}), longest)
     for name in sorted({*point, y} - {name for name in model.constants if name in model.at}, key=str):
         low, high = real_range(model, name)
         for gap in (name - low, high - name):
             if not gap.has(sympy.oo, -sympy.oo):
                 field.assume_positive(field.constant(gap))
     return field
+
+
+def _typical_variable(model: Model, point: Point) -> Expr:
+    return point_inside(*real_range(model, model.variable, point), Rational(41, 59))
 
 
 def theta_derivatives(model: Model, point: Point, at: Expr) -> list[Expr]:
@@ -99,8 +104,11 @@ def _curved_family(model: Model, point: Point) -> Iterator[ClosedForm]:
     y, names = model.variable, [model.parameters[0], *model.constants]
     if not 1 < len(names) <= _MOST_SCORES or model.log_density.has(sympy.Piecewise):
         return
+    log_density = name_logarithms(model.log_density)
+    if _is_plainly_unspanned(log_density, names, {**point, y: _typical_variable(model, point)}, y):
+        return
     general = model.replace(at=None)
-    field, log_density = field_for(general, point, _MOST_TERMS), name_logarithms(model.log_density)
+    field = field_for(general, point, _MOST_TERMS)
     scores = [_shown(taylor(log_density, name, field.constant(name), 1, field)[1]) for name in names]
     parts = [*scores, *theta_derivatives(general, point, names[0])[2:]]
     rows = [taylor(part, y, field.constant(y), len(names) + 1, field) for part in parts]
@@ -115,6 +123,16 @@ def _curved_family(model: Model, point: Point) -> Iterator[ClosedForm]:
         kappas = tuple(model.fix(_shown(row[0])) for row in rows)
         if not any(kappa.has(y) for kappa in kappas):
             yield ClosedForm(kappas, "closed form, for a curve in an exponential family", field)
+
+
+def _is_plainly_unspanned(log_density: Expr, names: list[Symbol], point: Point, y: Symbol) -> bool:
+    """Whether ℓ″ and the scores have a Wronskian in y that is not zero, which balls show far more quickly."""
+    with precision(256):
+        at = {name: to_ball(value) for name, value in point.items()}
+        tables = [derivative_table(log_density, (name, y), (at[name], at[y]), Balls(at)) for name in names]
+        orders = range(1, len(names) + 2)
+        rows = [[table(1, j) for j in orders] for table in tables] + [[tables[0](2, j) for j in orders]]
+        return bool(arb_mat(rows).det() != 0)
 
 
 def _finite_sum(model: Model, point: Point) -> Iterator[ClosedForm]:
