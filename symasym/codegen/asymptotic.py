@@ -138,6 +138,10 @@ def _with_normal_tail(expr: Expr, z: Expr, theta: Symbol) -> Expr:
     )
 
 
+def _sign(bessel: Expr) -> int:
+    return 1 if isinstance(bessel, log_besseli) else -1
+
+
 def with_bessel_series(expr: Expr, theta: Symbol, order: int) -> Expr:
     """The differential equations of log I and log K lose a factor z or 1/z with each derivative.
 
@@ -145,8 +149,7 @@ def with_bessel_series(expr: Expr, theta: Symbol, order: int) -> Expr:
     """
 
     def hankel(call: Expr) -> tuple[Expr, list[Expr]]:
-        v, z = call.args
-        sign = 1 if isinstance(call, log_besseli) else -1
+        (v, z), sign = call.args, _sign(call)
         tail = S.Zero
         for k in range(_HANKEL_TERMS, 0, -1):
             tail = -sign * (4 * v**2 - (2 * k - 1) ** 2) / (8 * k) / z * (1 + tail)
@@ -162,8 +165,7 @@ def with_bessel_series(expr: Expr, theta: Symbol, order: int) -> Expr:
     calls = [call for call in expr.atoms(log_besseli, log_besselk) if not call.args[1].is_number]
     if large := [call for call in calls if call.args[0].is_number and call.args[0] > LARGE_ORDER]:
         uniform = {
-            call: debye(*call.args, 1 if isinstance(call, log_besseli) else -1, sympy.sqrt, log, sympy.pi)
-            for call in large
+            call: debye(call.args[0], call.args[1], _sign(call), sympy.sqrt, log, sympy.pi) for call in large
         }
         least = EPS ** Rational(-1, DEBYE_TERMS + 2) - 1
         return either(expr.xreplace(uniform), [above(call.args[0], least) for call in large], expr)
@@ -205,8 +207,7 @@ def _logarithm(base: Expr, k: Expr, rest: Expr, theta: Symbol) -> Expr | None:
             far = log(side**k * rest) + k * (side * u - log(2) + log(1 - exp(-2 * side * u)))
             usual = either(far, [above(side * u, _LARGE_EXPONENT)], usual)
         return usual
-    if len(base.args) == 2 and set(signed) == {1, -1} and None not in signed.values():
-        u, v = signed[1], signed[-1]
+    if len(base.args) == 2 and (u := signed.get(1)) is not None and (v := signed.get(-1)) is not None:
         if u != 0 and v != 0:  # only their difference need be in range
             usual = k * u + log(rest * (1 - exp(v - u)) ** k)
         for side, high, low in (1, u, v), (-1, v, u):

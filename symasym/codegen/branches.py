@@ -1,6 +1,6 @@
-"""Whether θ̂(y) is monotone, without which Φ(r*) is not Pr(Y ≤ y).
+"""Whether θ̂(y) is monotone, without which Φ(r*) is not Pr(Y ≤ y), and whether it has rivals.
 
-The sign of a₁₁ is followed along a grid of y, for a spread of values of the free constants.
+Both are followed along a grid of y, for a spread of values of the free constants.
 """
 
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ import sympy
 from sympy import Expr, S, Symbol
 
 from symasym.algebra.balls import evaluate
+from symasym.codegen.estimate import STARTS, rival
 from symasym.codegen.functions import select
 from symasym.codegen.graph import Node
 from symasym.codegen.kernel import numpy_kernel, routine_kernel
@@ -20,7 +21,7 @@ from symasym.models.limits import substitute
 from symasym.models.printer import write_expression
 from symasym.theory.trials import trial_values
 
-_SAMPLES = 8
+_SAMPLES, _PROBES = 8, 64
 _STEPS = np.geomspace(1e-3, 1e3, 97)
 _SHORTEST_RUN = 3
 """Fewer points of one sign than this are put down to rounding."""
@@ -36,11 +37,42 @@ def _samples(likelihood: Likelihood, positive: Sequence[Symbol]) -> list[Values]
 def _grid(ends: tuple[float, ...], centres: list[float]) -> np.ndarray:
     low, high = map(float, ends)
     around = np.concatenate([-_STEPS, _STEPS])
-    parts = [centre + around for centre in (0.0, low, high, *centres) if np.isfinite(centre)]
+    parts = [centre + around for centre in (0.0, 1.0, low, high, *centres) if np.isfinite(centre)]
     if np.isfinite(high - low):
         parts.append(low + (high - low) * _STEPS / (1 + _STEPS))
     points = np.unique(np.concatenate(parts))
     return points[(low < points) & (points < high)]
+
+
+def _ends(likelihood: Likelihood) -> list[Expr]:
+    """The range of y, for any θ."""
+    pairs = zip(likelihood.ranges[likelihood.variable], (-1, 1), strict=True)
+    return [side * S.Infinity if end.has(likelihood.parameter) else end for end, side in pairs]
+
+
+def _grids(likelihood: Likelihood, samples: list[Values]) -> tuple[list[list[float]], list[np.ndarray]]:
+    """For each sample, its constants in order and its values of y."""
+    bounds = numpy_kernel(_ends(likelihood), likelihood.constants)
+    numbers = [[float(values[constant]) for constant in likelihood.constants] for values in samples]
+    return numbers, [_grid(bounds(*row), row) for row in numbers]
+
+
+def misses_a_maximum(likelihood: Likelihood) -> bool:
+    """Whether a climb from elsewhere ever ends higher than that from the usual start."""
+    if likelihood.closed_form is not None:
+        return False
+
+    def is_beaten(scope: Scope, place: Node, y: Node) -> list[Node]:
+        return [rival(scope, place, scope.estimate(y), y)[1]]
+
+    numbers, grids = _grids(likelihood, _samples(likelihood, []))
+    grids = [
+        np.zeros(1) if likelihood.is_location else grid[:: grid.size * len(grids) // _PROBES + 1]
+        for grid in grids
+    ]
+    probe = routine_kernel(likelihood.routine("is_beaten", ("place", "y"), is_beaten, ""))
+    constants = np.repeat(numbers, [grid.size for grid in grids], axis=0).T
+    return bool(probe(np.array(STARTS[::2])[:, None], np.concatenate(grids), *constants)[0].any())
 
 
 def _turns(points: np.ndarray, signs: np.ndarray) -> list[tuple[float, float]]:
@@ -91,14 +123,8 @@ def _first_turn(likelihood: Likelihood, positive: Sequence[Symbol]) -> tuple[str
     if probe.outputs[0].op == "select" and probe.outputs[0].args[1].op == "number":
         return "", {}
     signs = routine_kernel(probe)
-    ends = [
-        end if not end.has(likelihood.parameter) else side * S.Infinity
-        for end, side in zip(likelihood.ranges[likelihood.variable], (-1, 1), strict=True)
-    ]
-    bounds = numpy_kernel(ends, likelihood.constants)
     samples = _samples(likelihood, positive)
-    numbers = [[float(values[constant]) for constant in likelihood.constants] for values in samples]
-    grids = [_grid(bounds(*row), row) for row in numbers]
+    numbers, grids = _grids(likelihood, samples)
     sizes = [grid.size for grid in grids]
     (found,) = signs(np.concatenate(grids), *np.repeat(numbers, sizes, axis=0).T)
     for values, row, grid, part in zip(
@@ -115,13 +141,11 @@ def _first_turn(likelihood: Likelihood, positive: Sequence[Symbol]) -> tuple[str
                 for points, gap in zip(finer, gaps, strict=True)
             ]
         if gaps:
-            return _message(likelihood, ends, gaps, values), values
+            return _message(likelihood, gaps, values), values
     return "", {}
 
 
-def _message(
-    likelihood: Likelihood, ends: list[Expr], gaps: list[tuple[float, float]], values: Values
-) -> str:
+def _message(likelihood: Likelihood, gaps: list[tuple[float, float]], values: Values) -> str:
     places = {mark: evaluate(substitute(mark, values)) for mark in _landmarks(likelihood)}
     named = [
         next((mark for mark, at in places.items() if at is not None and left <= float(at) <= right), None)
@@ -132,7 +156,8 @@ def _message(
         for mark, gap in zip(named, gaps, strict=True)
     ]
     low, high = (
-        write_expression(end) if end.is_finite is not False else "-inf" if end < 0 else "inf" for end in ends
+        write_expression(end) if end.is_finite is not False else "-inf" if end < 0 else "inf"
+        for end in _ends(likelihood)
     )
     y, edges = likelihood.variable, [low, *turns, high]
     branches = " and ".join(f"{left} < {y} < {right}" for left, right in pairwise(edges))

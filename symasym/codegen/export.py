@@ -50,11 +50,6 @@ def _write(program: Program, target: str, path: Path) -> list[Path]:
     return list(files)
 
 
-def source(model: Model | None, degree: int, form: Form, target: str, stem: str = "model") -> dict[str, str]:
-    """The text of each file, by its suffix."""
-    return rendered(_program(model, degree, form, target), target, stem)
-
-
 def export(
     model: Model | None, degree: int, form: Form, target: str, path: str | os.PathLike[str]
 ) -> list[Path]:

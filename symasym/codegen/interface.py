@@ -134,8 +134,12 @@ class Builder:
 
 def model_program(model: Model, degree: int, form: Form, exact: bool) -> Program:
     estimate = closed_form_mle(model)
-    likelihood = Likelihood(model, estimate, exact)
-    refusal, positive = branches.verdict(Likelihood(model, estimate, False) if exact else likelihood)
+    likelihood = Likelihood(model, estimate, False)
+    if branches.misses_a_maximum(likelihood):
+        likelihood = Likelihood(model, estimate, False, is_multimodal=True)
+    refusal, positive = branches.verdict(likelihood)
+    if exact:
+        likelihood = Likelihood(model, estimate, True, is_multimodal=likelihood.is_multimodal)
     builder = Builder(Scalar(likelihood, degree, form), refusal, positive)
     facts = [
         *describe(model),

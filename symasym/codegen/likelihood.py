@@ -8,7 +8,6 @@ import sympy
 from sympy import Add, Dummy, Expr, S, Symbol
 
 from symasym.algebra.exact import ExactField
-from symasym.algebra.special import log_besseli, log_besselk
 from symasym.algebra.taylor import derivative_table
 from symasym.codegen import control
 from symasym.codegen.asymptotic import (
@@ -25,13 +24,14 @@ from symasym.codegen.care import (
     with_stable_roots,
     without_high_powers,
 )
-from symasym.codegen.estimate import estimate_routine
+from symasym.codegen.estimate import climb_routine, estimate_routine
 from symasym.codegen.functions import is_finite
 from symasym.codegen.graph import Graph, Node, Routine
 from symasym.codegen.lowering import Nodes
 from symasym.codegen.naming import identifiers
-from symasym.codegen.pieces import EPS, Pieces
+from symasym.codegen.pieces import EPS
 from symasym.codegen.removable import bridged
+from symasym.codegen.rounding import magnitude
 from symasym.models.domain import positive_parts, real_range
 from symasym.models.model import ORDER, Model
 
@@ -50,40 +50,24 @@ def _terms(expr: Expr, theta: Symbol) -> Iterator[Expr]:
             yield term
 
 
-def _has_absolute_error(factor: Expr, value: Node) -> bool:
-    """Whether this is the logarithm of a rounded number, whose error does not shrink with its value."""
-    call = value.split()[1]
-    is_relative = call.is_call_of("log1p") or (call.is_call_of("log") and call.args[0].op == "name")
-    if isinstance(factor, sympy.log) and call.op == "select":  # log(1 − eᵘ), which has a form of its own
-        is_relative = factor.args[0].as_coeff_Add()[0] == 1
-    return isinstance(factor, sympy.log | sympy.loggamma | log_besseli | log_besselk) and not is_relative
-
-
-def _long_sums(call: Expr) -> list[Expr]:
-    """The factors under a logarithm that may cancel in a way that the graph has no form for."""
-    bases = [factor.as_base_exp()[0] for factor in sympy.Mul.make_args(call.args[0])]
-    return [base for base in bases if isinstance(call, sympy.log) and base.is_Add and len(base.args) > 2]
-
-
 class Likelihood:
     """What the routines of one model share. `estimate` is θ̂ in closed form, if it has one."""
 
     def __init__(
-        self, model: Model, estimate: Expr | None, exact: bool, arguments: Sequence[str] = ("y", "theta")
+        self,
+        model: Model,
+        estimate: Expr | None,
+        exact: bool,
+        arguments: Sequence[str] = ("y", "theta"),
+        is_multimodal: bool = False,
     ) -> None:
-        self.model, self.exact = model, exact
+        self.model, self.exact, self.is_multimodal = model, exact, is_multimodal
         self.variable, (self.parameter,) = model.variable, model.parameters
         self.y_name, self.theta_name = arguments
         self.names_n = model.log_density.has(ORDER)
         self.ranges = {symbol: self._range(symbol) for symbol in (self.variable, self.parameter)}
-        whole = careful(model.fixed_log_density)
-        if self.ranges[self.variable][0].is_nonnegative:
-            whole = without_high_powers(whole, self.variable)
-            if self.ranges[self.parameter][0].is_nonnegative:
-                whole = with_joined_powers(whole, self.variable, self.parameter)
+        whole = self._log_density()
         self.terms = with_paired_logarithms(list(_terms(whole, self.parameter)), self.parameter)
-        if not all(whole.has(part) for part in Add(*self.terms).atoms(sympy.log)):
-            estimate = None  # its closed form has the same cancellation as the logarithms that were paired
         self.start = model.fix(model.start[self.parameter]) if self.parameter in model.start else None
 
         given = [model.fix(end) for ends in model.range.values() for end in ends]
@@ -99,17 +83,30 @@ class Likelihood:
         score = Add(*self.terms).diff(self.parameter)
         self.is_location = not score.xreplace({self.variable: self.parameter + _Y}).has(self.parameter)
         """Then θ̂ = y + θ̂(0), and the two parts are kept apart, so that a large y costs no accuracy."""
-        if estimate is not None and self.is_location:
-            shift = ExactField().constant(model.fix(estimate) - self.variable).expression()
-            estimate = None if shift.has(self.variable) else shift
-        self.closed_form = (
-            None if estimate is None else with_stable_roots(self._bridged(model.fix(estimate), 0))
-        )
-        self.is_solved = estimate is None and not self.is_location
+        self.closed_form = None if estimate is None else self._stable_estimate(model.fix(estimate), whole)
+        self.is_solved = self.closed_form is None and not self.is_location
         """Whether each y needs Newton's method."""
         self.log_likelihood = cache(
             lambda order: self._bridged(with_joined_zeros(self.terms, self.parameter), order)
         )
+
+    def _log_density(self) -> Expr:
+        whole = careful(self.model.fixed_log_density)
+        if self.ranges[self.variable][0].is_nonnegative:
+            whole = without_high_powers(whole, self.variable)
+            if self.ranges[self.parameter][0].is_nonnegative:
+                whole = with_joined_powers(whole, self.variable, self.parameter)
+        return whole
+
+    def _stable_estimate(self, estimate: Expr, whole: Expr) -> Expr | None:
+        """θ̂, less y in a location model. None if Newton's method will do better."""
+        if not all(whole.has(part) for part in Add(*self.terms).atoms(sympy.log)):
+            return None  # the closed form has the same cancellation as the logarithms that were paired
+        if self.is_location:
+            estimate = ExactField().constant(estimate - self.variable).expression()
+            if estimate.has(self.variable):
+                return None
+        return with_stable_roots(self._bridged(estimate, 0))
 
     def _range(self, symbol: Symbol) -> tuple[Expr, Expr]:
         pairs = zip(
@@ -147,6 +144,10 @@ class Likelihood:
             return body(Scope(self, values[0].graph, values[len(leading) :]), *values[: len(leading)])
 
         return control.routine(name, (*leading, *self.constant_names), self.exact, outputs, summary)
+
+    @cached_property
+    def climber(self) -> Routine:
+        return climb_routine(self)
 
     @cached_property
     def solver(self) -> Routine:
@@ -250,31 +251,8 @@ class Scope:
 
     def magnitude(self, theta: Node, y: Node) -> Node:
         """About how large the log-likelihood's rounding error is, in units of the precision."""
-        theta, y = self._centred(theta, y)
-
-        def size(expr: Expr) -> Node:
-            if isinstance(expr, sympy.Piecewise):
-                slots = [Dummy() for _ in expr.args]
-                pieces = Pieces(*zip(slots, (piece.cond for piece in expr.args), strict=True))
-                point = {self.likelihood.variable: y, self.likelihood.parameter: theta}
-                sizes = dict(zip(slots, (size(piece.expr) for piece in expr.args), strict=True))
-                return self._nodes(point | sizes).constant(pieces)
-            total = self.graph.zero
-            for term in Add.make_args(expr):
-                product = self.graph.one
-                for factor in sympy.Mul.make_args(term):
-                    value = (
-                        size(factor) if isinstance(factor, sympy.Piecewise) else self.value(factor, theta, y)
-                    )
-                    if _has_absolute_error(factor, value):
-                        value = abs(value) + 1
-                        for inner in _long_sums(factor):
-                            value += size(inner) / abs(self.value(inner, theta, y))
-                    product *= value
-                total += abs(product)
-            return total
-
-        return size(self.likelihood.log_likelihood(2))
+        model, (theta, y) = self.likelihood, self._centred(theta, y)
+        return magnitude(model.log_likelihood(2), self._nodes({model.parameter: theta, model.variable: y}))
 
 
 @lru_cache(maxsize=64)

@@ -11,7 +11,6 @@ import pytest
 from scipy import stats
 
 import symasym
-from symasym.codegen.export import source
 
 EXPONENTIAL_MEAN = "-log(theta) - y/theta"
 every_target = pytest.mark.parametrize(
@@ -196,10 +195,19 @@ def test_a_function_that_a_target_lacks_is_refused_before_writing(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_source_is_the_same_in_another_process():
-    script = (
-        "from symasym.codegen.export import source; from symasym.models.load import load_model;"
-        "print(ascii(source(load_model('genpareto'), 5, 'exponential', 'c')))"
-    )
-    other = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
-    assert ast.literal_eval(other.stdout) == source(symasym.derive("genpareto").model, 5, "exponential", "c")
+def test_the_source_is_the_same_in_another_process(tmp_path):
+    script = "import symasym; symasym.derive('genpareto', degree=5).export('model.c', 'c')"
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    other = (tmp_path / "model.c").read_bytes()
+    symasym.derive("genpareto", degree=5).export(tmp_path / "model.c", "c")
+    assert (tmp_path / "model.c").read_bytes() == other
+
+
+@pytest.mark.parametrize("target", ["numpy", "c"])
+def test_a_scalar_call_agrees_with_an_array_call(target):
+    f, y = compiled("gamma", target), [-1, 0, 1e-300, 0.3, 2, 1e9, math.inf, math.nan]
+    for theta in 0, 0.7, f.mle(2), 1e300:
+        for function in f.cdf, f.q, f.prior:
+            np.testing.assert_allclose([function(one, theta) for one in y], function(y, theta), rtol=1e-10)
+    with pytest.raises(OverflowError):
+        f.cdf(10**400, 1)
