@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
+from itertools import groupby
 from operator import add, mul
 from typing import Any
 
@@ -15,7 +16,7 @@ from symasym.algebra.ball_functions import FUNCTIONS, NAN, by_differences, power
 from symasym.algebra.domain import combine
 from symasym.algebra.partials import Partial, unevaluated
 from symasym.algebra.root import root
-from symasym.algebra.zeros import Ball, crossings, grid, is_pole, refine
+from symasym.algebra.zeros import Ball, Crossing, crossings, grid, is_pole, refine
 
 MOST_BITS = 2048
 """A value that cannot be told from zero at this precision counts as zero."""
@@ -164,9 +165,9 @@ def _parts_free_of(expr: sympy.Basic, symbols: set[Symbol]) -> Iterable[Expr]:
 
 
 def _solve(constant: root, values: dict[Expr, Ball]) -> Ball:
-    equation, unknown, *ends = constant.args
+    equation, unknown = constant.args[:2]
     function = evaluator(equation, [unknown], values)
-    bracket = [ball(end, dict(values)) for end in ends]
+    bracket = [ball(end, dict(values)) for end in constant.args[2:4]]
     low, high = map(to_float, bracket)
     if not bracket[0] < bracket[1] or not all(value.is_finite() for value in values.values()):
         return NAN
@@ -179,11 +180,28 @@ def _solve(constant: root, values: dict[Expr, Ball]) -> Ball:
     if not found:
         with precision(128):
             found = list(crossings(function, grid(low, high, map(to_float, values.values()))))
-    for crossing in sorted(found, key=lambda one: (not one.falling, abs(to_float(one.left)), -one.left)):
-        point = refine(function, crossing)
-        if not is_pole(function, crossing, point):
-            return point
-    return NAN
+    found.sort(key=lambda one: (not one.falling, abs(to_float(one.left)), -one.left))
+    points = (NAN if is_pole(function, one, point := refine(function, one)) else point for one in found)
+    if len(constant.args) == 4 or len(found) == 1:
+        return next((point for point in points if point.is_finite()), NAN)
+    return _highest(dict(zip(found, points, strict=True)), evaluator(constant.args[4], [unknown], values))
+
+
+def _highest(zeros: dict[Crossing, Ball], height: Callable[[Ball], Ball]) -> Ball:
+    """The highest zero in the stretch, between poles and gaps in the height, that holds the first one."""
+    heights = {one: rounded_height(height(zero.mid())) for one, zero in zeros.items()}
+    in_order = sorted(zeros, key=lambda one: to_float(one.left))
+    stretches = [
+        list(run) for is_real, run in groupby(in_order, lambda one: heights[one] > -math.inf) if is_real
+    ]
+    first = next((stretch for one in zeros for stretch in stretches if one in stretch), [])
+    best = max((one for one in zeros if one in first), key=heights.__getitem__, default=None)
+    return NAN if best is None else zeros[best]
+
+
+def rounded_height(value: Ball) -> float:
+    """For ranking maxima: heights that agree to 12 digits are equal, and one that is not real is lowest."""
+    return float(f"{to_float(value):.12g}") if value.is_finite() else -math.inf
 
 
 class Values:

@@ -15,7 +15,7 @@ from symasym.algebra.taylor import SeriesDomain, regular
 
 
 class NamedDerivatives:
-    """Call it with an expression and (i, j). Each part is a series in the first symbol, of series in the second."""
+    """Call it with an expression and (i, j). A part is a series in one symbol, of series in the other."""
 
     def __init__(self, exact: ExactDerivatives) -> None:
         self.exact, self.chain = exact, Chain(exact.field)

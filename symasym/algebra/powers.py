@@ -6,6 +6,7 @@ import sympy
 from flint import fmpq, fmpz
 from sympy import Expr, Pow, Rational
 
+from symasym.algebra.balls import evaluate
 from symasym.algebra.domain import LARGEST_EXPANDED_POWER, NotSmooth
 from symasym.algebra.fractions import Fraction
 from symasym.algebra.polynomials import terms, to_rational
@@ -52,6 +53,12 @@ def _primes(number: Any) -> dict[int, int]:
     return {
         int(p): side * int(e) for part, side in parts if part != 1 for p, e in fmpz(part).factor_smooth(12, 0)
     }
+
+
+def _logarithm(argument: Expr) -> Expr:
+    # SymPy rounds the logarithm of a number just below 1 to zero, and may then take it to be complex.
+    is_just_below_one = argument.is_number and 0 < (evaluate(1 - argument) or 0) < 1e-3
+    return -sympy.log(1 / argument) if is_just_below_one else sympy.log(argument)
 
 
 class Powers:
@@ -106,7 +113,7 @@ class Powers:
             return sum((value * weight for value, weight in found), result)
         if all(power < 0 for power in vector.values()):
             return result - self.log(1 / argument)
-        name, value = self._new(sympy.log(argument.expression()), positive=field.sign(argument - 1) == 1)
+        name, value = self._new(_logarithm(argument.expression()), positive=field.sign(argument - 1) == 1)
         self._argument_of[name] = argument
         self._logarithms.add(vector, value)
         return result + value

@@ -9,10 +9,11 @@ from sympy import Expr, Function, Symbol
 class root(Function):
     """root(f, z, low, high): the z between low and high at which f crosses zero.
 
-    Among several it is the one where f falls, as a score does at a maximum, and then the one nearest 0.
+    Among several it is one where f falls, as a score does at a maximum. Of those it is the one at which a
+    fifth argument is highest, if there is one, and then the one nearest 0.
     """
 
-    nargs = 4
+    nargs = (4, 5)
 
     @property
     def bound_symbols(self) -> list[Symbol]:
@@ -20,8 +21,9 @@ class root(Function):
 
     @property
     def free_symbols(self) -> set[Symbol]:
-        equation, unknown, low, high = self.args
-        return (equation.free_symbols - {unknown}) | low.free_symbols | high.free_symbols
+        equation, unknown, low, high, *height = self.args
+        inside = equation.free_symbols.union(*(one.free_symbols for one in height))
+        return (inside - {unknown}) | low.free_symbols | high.free_symbols
 
     @property
     def is_number(self) -> bool:

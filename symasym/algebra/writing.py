@@ -1,5 +1,6 @@
 """Members of an exact field as SymPy expressions, written about as a person would write them."""
 
+from collections import Counter
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,7 @@ from symasym.algebra.polynomials import Polynomial, to_rational
 if TYPE_CHECKING:
     from symasym.algebra.exact import ExactField
 
-_LOWEST_NAMED_POWER = 3
+_LOWEST_NAMED_POWER = 2
 """A product of two generators gets a name where a sum holds this power of it."""
 
 
@@ -37,16 +38,17 @@ class Writer:
         for key in factors:
             if (key, sides[key]) not in self.sums:
                 self.sums[key, sides[key]] = self._sum(self.field.factor(key) * sides[key])
-        parts: dict[Expr, int] = {}
+        parts: Counter[Expr] = Counter()
         for first, second in sorted(self._products):
             if factors.get(first) == factors.get(second, 0):
-                parts[self._name(first, second)] = factors.pop(first)
+                parts[self._name(first, second)] += factors.pop(first)
                 del factors[second]
-        parts |= {self.sums[key, sides[key]]: power for key, power in factors.items()}
+        for key, power in factors.items():
+            parts[self.sums[key, sides[key]]] += power
         for sign in [part for part in parts if isinstance(part, sympy.sign)]:
             for side in (1, -1):
-                if parts.get(side * sign.args[0], 0) % 2:
-                    parts[sympy.Abs(sign.args[0], evaluate=False)] = parts.pop(side * sign.args[0])
+                if parts[side * sign.args[0]] % 2:
+                    parts[sympy.Abs(sign.args[0], evaluate=False)] += parts.pop(side * sign.args[0])
                     content, parts[sign] = content * side, 0
         return Mul(to_rational(content), *(part**exponent for part, exponent in parts.items()))
 
@@ -84,10 +86,11 @@ class Writer:
         shown = {name: self.field.generators[name].expr for name in self.field.names_in(polynomial)}
         if len(polynomial) == 1:
             return next(iter(shown.values()))
+        single = set(shown)
         for first, second in combinations(list(shown), 2):
-            if {first, second} <= shown.keys() and (name := self._product(polynomial, first, second)):
+            if {first, second} <= single and (name := self._product(polynomial, first, second)):
                 polynomial, shown[first] = polynomial.subs({second: 1}), name
-                del shown[second]
+                single -= {first, second}
         return nested(polynomial, shown)
 
     def _product(self, polynomial: Polynomial, first: str, second: str) -> Expr | None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from math import inf, isfinite
+from math import frexp, inf, isfinite
 from typing import Any, TypeAlias
 
 from flint import arb, ctx
@@ -39,7 +39,7 @@ _DISTANCES = [
 _EDGE_STEPS = 40
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Crossing:
     """An interval over which a function changes sign."""
 
@@ -71,7 +71,8 @@ def crossings(function: Function, points: Iterable[float]) -> Iterator[Crossing]
     def sign_at(point: Ball) -> int | None:
         if (sign := _sign(function(point))) is not None:
             return sign
-        with ctx.workprec(4 * ctx.prec):  # beside a removable singularity, NaN may only be lost digits
+        # Beside a removable singularity, NaN may only be lost digits: the more, the nearer it is to one at 0.
+        with ctx.workprec(max(4 * ctx.prec, -6 * frexp(float(point))[1])):
             return _sign(function(point))
 
     signs = [(point, sign) for point in map(arb, points) if (sign := sign_at(point)) != 0]

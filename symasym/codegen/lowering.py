@@ -125,6 +125,8 @@ class Nodes:
 
     def _root(self, expr: root) -> Node:
         graph, (equation, unknown, *ends) = self.graph, expr.args
+        if len(ends) > 2:
+            raise ModelError("a root with a fifth argument cannot be exported; narrow its interval instead")
         symbols = sorted(expr.free_symbols, key=sympy.default_sort_key)
         known = None if symbols else evaluate(expr, BITS // 3)
         if known is not None and not graph.exact:

@@ -126,7 +126,7 @@ FUNCTIONS: dict[str, Signature] = {
     "sqrt": Signature(lambda z: _power(z, S.Half), (1,)),
     "cbrt": Signature(lambda z: _power(z, S.One / 3), (1,)),
     "pow": Signature(_power, (2,)),
-    "root": Signature(_root, (2, 4)),
+    "root": Signature(_root, (2, 4, 5)),
     "beta": _of(sympy.beta, 2),
     "lbeta": Signature(_log_beta, (2,)),
     "lchoose": Signature(_log_binomial, (2,)),

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 WIDTH = 110
 _MOST_TERMS = 40
 """Longer series of the canonical model are left to --json and to the report."""
+_ROOTS = {
+    4: "  root(f, z, a, b) is the z between a and b at which f is zero.",
+    5: "  root(f, z, a, b, h) is the z between a and b at which f is zero and h is highest.",
+}
 
 
 def derivation_text(expansion: Expansion, steps: bool, results: "Results | None") -> str:
@@ -73,10 +77,8 @@ class _Page:
         )
         if expansion.model is not None:
             self.section("Point", expansion.point)
-        if any(meaning.has(root) for meaning in expansion.definitions.values()):
-            self.blocks[-1].append(
-                "  root(f, z, a, b) is the zero of f for z between a and b; of several, the maximum nearest 0."
-            )
+        for meaning in expansion.definitions.values():
+            self.blocks[-1] += [_ROOTS[len(meaning.args)]] if isinstance(meaning, root) else []
         self.blocks[-1] += [f"  This is the maximum where {_text(one)} > 0." for one in expansion.conditions]
         for number, step in enumerate(expansion.steps[:4] if steps else ()):
             self.section(f"Step {number}: {step.name}", dict(step.substitution), step.array)

@@ -106,9 +106,17 @@ def _at_named_root(equation: ScoreEquation, solution: Solution) -> Point:
     meaning = root(score, unknown, *_bracket(score, unknown, value, definitions.witness))
     if score.free_symbols - {unknown}:  # the bracket holds at the witness only
         definitions.witness[symbol] = meaning
-        meaning = root(score, unknown, low, equation.range_of(unknown)[1])
+        height = [one.xreplace(rename) for one in _height(equation, shape)]
+        meaning = root(score, unknown, low, equation.range_of(unknown)[1], *height)
     definitions.define(symbol, meaning)
     return _point(equation, shape.xreplace({unknown: symbol}), definitions, rename, solved=symbol)
+
+
+def _height(equation: ScoreEquation, shape: Expr) -> list[Expr]:
+    """The log-likelihood as a function of the root, where it may have to choose among several maxima."""
+    if equation.unknown == equation.y or equation.is_plainly_concave():
+        return []
+    return [substitute(equation.log_likelihood, {equation.theta: shape, equation.y: equation.given})]
 
 
 def _standard_equation(equation: ScoreEquation, solution: Solution) -> tuple[Expr, Expr, Ball, Expr]:

@@ -1,12 +1,12 @@
 """The score equation of a model, and its numerical solution for the coordinate that is not given."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 
 from flint import arb
 from sympy import Add, Dummy, Expr, Rational, Symbol
 
-from symasym.algebra.balls import Balls, Values, ball, evaluator, to_ball, to_float
+from symasym.algebra.balls import Balls, Values, ball, evaluator, rounded_height, to_ball, to_float
 from symasym.algebra.definitions import node_count
 from symasym.algebra.domain import NotSmooth
 from symasym.algebra.equations import Solutions, solve
@@ -54,16 +54,35 @@ class ScoreEquation:
                 field.assume_between(value, *(substitute(end, values) for end in ends))
 
     @cached_property
-    def _terms(self) -> list[Fraction] | None:
-        """The score of each term of the log-density. None for a density in pieces."""
+    def log_likelihood(self) -> Expr:
+        """The terms of the log-density that hold θ."""
+        return self.log_density.as_independent(self.theta, as_Add=True)[1]
+
+    @cached_property
+    def _tables(self) -> list[Callable[[int, int], Fraction]]:
         field, values = ExactField(), {self.known: self.given}
         self.tell_ranges(field, values)
         at = [field.constant(values.get(symbol, symbol)) for symbol in (self.theta, self.y)]
+        return [
+            derivative_table(term, (self.theta, self.y), at, field)
+            for term in Add.make_args(self.log_likelihood)
+        ]
+
+    def _by_theta(self, order: int) -> list[Fraction] | None:
+        """That derivative of each term. None for a density in pieces."""
         try:
-            terms = [term for term in Add.make_args(self.log_density) if term.has(self.theta)]
-            return [derivative_table(term, (self.theta, self.y), at, field)(1, 0) for term in terms]
+            return [table(order, 0) for table in self._tables]
         except ModelError:
             return None
+
+    @cached_property
+    def _terms(self) -> list[Fraction] | None:
+        return self._by_theta(1)
+
+    def is_plainly_concave(self) -> bool:
+        """Whether each term of the log-likelihood is seen to be concave in θ, so that it has one maximum."""
+        terms = self._by_theta(2)
+        return terms is not None and all(term.field.sign(term) == -1 for term in terms if term.reduced())
 
     @cached_property
     def exact(self) -> Fraction | None:
@@ -128,8 +147,9 @@ class ScoreEquation:
         """Whether a solution for θ stays where it is as y moves, as 0 does for small y in the Rice model."""
         if self.unknown != self.theta or self.y not in witness:
             return False
-        moved = {symbol: to_ball(value) for symbol, value in witness.items()} | {self.theta: solution}
+        moved = {symbol: to_ball(value) for symbol, value in witness.items()}
         moved[self.y] *= 1.001
+        moved[self.theta] = arb(solution, abs(solution) * 1e-30)  # it is known to no more than that
         return 0 in ball(self.expression, moved)
 
     def solutions(self, witness: Witness) -> list[Ball]:
@@ -154,7 +174,7 @@ class ScoreEquation:
             )
             if height.is_finite() and not is_pole(score, crossing, solution):
                 is_maximum = crossing.falling if self.unknown == self.theta else curvature < 0
-                level = float(f"{to_float(height):.12g}") if self.unknown == self.theta else 0
+                level = rounded_height(height) if self.unknown == self.theta else 0
                 size = float(f"{abs(to_float(solution)):.12g}")
                 is_apart = not abs(solution - given) < 1e-20 * abs(given)
                 order = (is_apart, size, solution < 0) if self.unknown == self.theta else (solution < 0, size)

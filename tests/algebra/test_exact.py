@@ -5,7 +5,7 @@ import random
 
 import mpmath
 import pytest
-from sympy import Rational, S, Symbol, oo
+from sympy import Rational, S, Symbol, exp, log, oo, prod, sqrt
 
 from symasym import read_expression
 from symasym.algebra.balls import evaluate
@@ -58,6 +58,28 @@ def test_the_normal_form_keeps_the_value_for_either_sign(seed):
     for point in ({a: Rational(7, 5), b: Rational(-2, 7)}, {a: Rational(-3, 4), b: Rational(5, 3)}):
         expected = float(read_expression(text).xreplace(point).evalf(30))
         assert float(evaluate(found.xreplace(point))) == pytest.approx(expected, rel=1e-13, abs=1e-25)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_collecting_and_naming_products_keep_the_value(seed):
+    chance, field = random.Random(seed), ExactField()
+    c = field.definitions.name("c", a + 3)
+    field.name_function_values(6, set())
+    parts = [c * log(b), c * log(b) * a, a, b, exp(a) * b, sqrt((a + b) / c), S.One]
+
+    def total(size):
+        return sum(
+            chance.randint(1, 5) * prod(chance.choices(parts[seed % 3 :: 1 + seed % 4], k=3))
+            for _ in range(size)
+        )
+
+    expr = total(6) * total(3) / total(2) + total(2)
+    found = field.definitions.at_witness(field.constant(expr).expression())
+    assert float(found) == pytest.approx(float(field.definitions.at_witness(expr)), rel=1e-10)
+
+
+def test_a_logarithm_just_below_zero_is_known_to_be_negative():
+    assert normal_form("log(1 - exp(-30))").is_negative
 
 
 def test_a_root_has_any_precision():

@@ -35,6 +35,11 @@ def test_an_estimate_on_a_removable_singularity_is_found():
     assert (found.point["theta"], found.invariants["alpha4"]) == (1, Rational(-6, 5))
 
 
+def test_a_maximum_where_the_density_is_zero_over_zero():
+    slash = derive("log((1 - exp(-(y - theta)^2/2))/(y - theta)^2)", at={"y": 0}, range={"theta": (-5, 5)})
+    assert slash.invariants == {"alpha3": 0, "alpha4": 3, "gamma": 1}
+
+
 @pytest.mark.parametrize("y0", [1, -1, 3])
 def test_the_maximum_inside_the_range_is_taken(y0):
     expected = (math.sqrt(5) * abs(y0) - y0) / 2
@@ -94,6 +99,17 @@ def test_a_condition_on_a_constant_is_stated():
 def test_the_highest_of_two_maxima_is_taken():
     mixture = "log(exp(-(y - theta)^2) + 2*exp(-(y - theta + 9)^2))"
     assert float(derive(mixture, at={"y": 0}).value("theta")) == pytest.approx(9)
+
+
+@pytest.mark.parametrize(("weight", "expected"), [(2, 9), (Rational(1, 2), 0)])
+def test_a_symbolic_estimate_is_the_highest_maximum_too(weight, expected):
+    found = derive("log(exp(-(y - theta)^2) + w*exp(-(y - theta + m)^2))")
+    shift = read_expression(found.as_json()["definitions"]["z0"]["expr"]).subs({"w": weight, "m": 9})
+    assert float(shift) == pytest.approx(expected, abs=1e-12)
+
+
+def test_an_estimate_that_moves_with_y_is_preferred_to_one_that_is_stuck():
+    assert derive("-(y - sin(theta))^2/2").point["theta"] == sympy.asin(Symbol("y0"))
 
 
 @pytest.mark.parametrize("y0", ["1e-30", "2", "1e30"])

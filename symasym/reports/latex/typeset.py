@@ -185,7 +185,7 @@ class Printer(LatexPrinter):
             by = (f"\\partial_{{{k}}}" + f"^{{{m}}}" * (m != 1) for k, m in enumerate(orders, 1) if m != 0)
             return f"{' '.join(by)} {self._function(call.of(*args, evaluate=False))}"
         if name == "root":
-            equation, unknown, low, high = map(self._print, args)
+            equation, unknown, low, high = map(self._print, args[:4])
             return f"\\operatorname{{root}}_{{{low} < {unknown} < {high}}}{bracket(equation)}"
         if name in ("hyp1f1", "hyp2f1"):
             *upper, lower, z = map(self._argument, args)
