@@ -11,6 +11,7 @@ from sympy import Expr, Mul, Rational, S, Symbol
 from sympy.core.relational import Relational
 
 from symasym.algebra.balls import evaluate, evaluator, precision, to_ball, to_float
+from symasym.algebra.logarithms import name_logarithms
 from symasym.algebra.special import hyp2f1, log_besselk
 from symasym.algebra.zeros import Ball, crossings, grid, refine
 from symasym.errors import ModelError
@@ -107,14 +108,20 @@ def _live_piece(expr: sympy.Piecewise) -> Iterator[Expr]:
 
 @lru_cache(maxsize=256)
 def _factored_conditions(log_density: Expr, symbol: Symbol) -> set[Expr]:
-    return {sympy.factor_terms(part) for part in positive_parts(log_density) if part.has(symbol)}
+    parts = positive_parts(name_logarithms(log_density))
+    return {sympy.factor_terms(part) for part in parts if part.has(symbol)}
+
+
+def _has_no_say(factor: Expr) -> bool:
+    """Whether a factor is positive. A square in one name is kept, since its zeros may end the range."""
+    is_square = factor.is_Pow and factor.exp.is_even and len(factor.free_symbols) > 1
+    return bool(is_square) or isinstance(factor, _TAKEN_POSITIVE)
 
 
 def _in_one_name(condition: Expr, symbol: Symbol, model: Model) -> Expr | None:
     """The condition as one on `symbol` alone, where the rest of it is a factor whose sign can be told."""
     rest, own = condition.as_independent(symbol, as_Add=False)
-    factors = [factor for factor in Mul.make_args(own) if not isinstance(factor, _TAKEN_POSITIVE)]
-    own = Mul(*factors)
+    own = Mul(*(factor for factor in Mul.make_args(own) if not _has_no_say(factor)))
     if own.free_symbols != {symbol}:
         return None
     typical = {
@@ -149,8 +156,9 @@ def _real_pieces(
 
 def _is_removable(tests: list[Callable[[Ball], Ball]], point: Expr) -> bool:
     """Whether the conditions pass through the point without reaching zero, as θ/sin θ does."""
-    near, nearer = (to_ball(point) + (1 + abs(to_ball(point))) * gap for gap in (1e-10, 1e-20))
-    return all(0.9 < test(nearer) / test(near) < 1.1 for test in tests)
+    with precision(1024):  # a numerator such as 1 − exp(−θ²) cancels there
+        near, nearer = (to_ball(point) + (1 + abs(to_ball(point))) * gap for gap in (1e-10, 1e-20))
+        return all(0.9 < test(nearer) / test(near) < 1.1 for test in tests)
 
 
 def _edges(condition: Expr, symbol: Symbol, low: float, high: float) -> Iterator[Expr]:

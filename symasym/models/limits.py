@@ -17,7 +17,7 @@ from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 from sympy.functions.elementary.piecewise import ExprCondPair
 
 from symasym.algebra.ball_functions import FUNCTIONS
-from symasym.algebra.balls import evaluate
+from symasym.algebra.balls import evaluate, precision, to_ball
 from symasym.algebra.partials import Partial
 from symasym.algebra.root import root
 from symasym.algebra.special import Phi, hyp1f1, hyp2f1
@@ -95,6 +95,26 @@ def check_size(expr: Expr, what: str, most: int = MAX_MODEL_SIZE) -> None:
 
     if measure(expr, 0)[0] > most:
         raise ModelError(f"{what} is past the limit of {most} names, numbers and operations")
+
+
+def check_numbers(expr: Expr, what: str) -> None:
+    """Refuse a function of numbers that is not real, or whose argument is too large for later steps."""
+    if expr.has(S.ImaginaryUnit):
+        raise ModelError(f"{what} is not real: it takes a root or a logarithm of a negative number")
+    for call in sympy.postorder_traversal(expr):  # inner calls first, so that each has arguments that passed
+        if not (call.is_Function and call.is_number):
+            continue
+        name = call.func.__name__
+        inner = [] if call.func is sympy.log else [arg for arg in call.args if arg.has(sympy.Function)]
+        if any(abs(evaluate(arg, 5) or 0) > MAX_SPECIAL_ARGUMENT for arg in inner if isinstance(arg, Expr)):
+            raise ModelError(f"in {what}, an argument of {name} is past the limit of 10^15")
+        with precision(128):
+            has_value = to_ball(call).is_finite()
+        # Only FLINT is quick at a higher precision.
+        if not (has_value or (call.func in FUNCTIONS and evaluate(call, 5) is not None)):
+            raise ModelError(
+                f"{what} is not real: it takes {name} of a number for which that has no real value"
+            )
 
 
 def _evaluated(function: Any, args: Sequence[Any]) -> Any:

@@ -21,9 +21,8 @@ from symasym.models.inputs import (
     with_log_gammas,
     written_out,
 )
-from symasym.models.limits import build, check_size, substitute
+from symasym.models.limits import build, check_numbers, check_size, substitute
 from symasym.models.printer import write_expression
-from symasym.models.stand_ins import rough_value
 from symasym.models.tokens import closest, suggestion
 
 ORDER = Symbol("n")
@@ -234,13 +233,22 @@ def _with_whole_orders(expr: Expr, count: Symbol) -> Expr:
 
 def _real(expr: Expr, what: str) -> Expr:
     check_size(expr, what)
-    if expr.has(S.ImaginaryUnit) or any(rough_value(call.args[0]) < 0 for call in expr.atoms(sympy.log)):
-        raise ModelError(f"{what} is not real: it takes a root or a logarithm of a negative number")
     if expr.has(sympy.Integral, sympy.Sum, sympy.Product, sympy.Derivative):
         raise ModelError(f"{what} must be in closed form, with no integral, sum or derivative left in it")
-    if expr.has(sympy.Max, sympy.Min):
-        return expr.rewrite([sympy.Max, sympy.Min], sympy.Piecewise)
+    check_numbers(expr, what)
+    while extremes := expr.atoms(sympy.Max, sympy.Min):
+        expr = substitute(expr, {extreme: _as_cases(extreme) for extreme in extremes})
+        check_size(expr, what)
     return expr
+
+
+def _as_cases(extreme: Expr) -> Expr:
+    beats, values = sympy.Ge if isinstance(extreme, sympy.Max) else sympy.Le, extreme.args
+    cases = [
+        sympy.Tuple(value, sympy.And(*(build(beats, [value, later]) for later in values[place + 1 :])))
+        for place, value in enumerate(values)
+    ]
+    return build(sympy.Piecewise, cases)
 
 
 def _with_exact_equalities(expr: Expr, smooth_in: Sequence[Symbol]) -> Expr:

@@ -124,7 +124,7 @@ class Disguise:
             rest = as_written(Add, [term for term in part.args if term != turn])
             return self._showing(part, turn + self._signed(rest))
         if part.is_Function and hasattr(part, "inverse") and len(part.args) == 1:
-            return self._node(part, [self._hidden(part.args[0])])
+            return self._node(part, [self._stand_in(part.args[0])])
         return self._signed(part)
 
 

@@ -8,6 +8,7 @@ import sympy.stats
 from sympy import Rational, Symbol, log, loggamma, oo, pi, symbols
 
 from symasym import Model, ModelError, UsageError, derive
+from symasym.models.limits import substitute
 from symasym.models.load import load_model
 
 y, theta, mu, n = symbols("y theta mu n")
@@ -178,3 +179,20 @@ def test_a_power_of_a_free_e_is_remarked_on(caplog):
     assert not caplog.text
     assert load_model("log(theta*e^(-theta*y))").constants == (sympy.Symbol("e"),)
     assert "write exp(...)" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("number", "message"),
+    [("log(2 - pi)", "not real"), ("min(y, asin(2))", "not real"), ("sinc(erfi(1000))", "limit")],
+)
+def test_numbers_that_cannot_be_computed_are_refused(number, message):
+    with pytest.raises(ModelError, match=message):
+        Model(f"y*theta + {number}")
+
+
+def test_nested_extremes_become_cases():
+    model = Model("theta*max(y, 1 - min(y, 2*y, 1/3), 1/2) + max(y, -loggamma(1e14))")
+    assert not model.log_density.has(sympy.Max, sympy.Min)
+    for value in (-2, 0.1, 0.4, 0.9):
+        found = substitute(model.log_density, {y: Rational(str(value)), theta: Rational(3)})
+        assert float(found) == pytest.approx(3 * max(value, 1 - min(value, 2 * value, 1 / 3), 0.5) + value)

@@ -153,6 +153,7 @@ def test_large_arguments_stay_as_written(text):
         "polygamma(exp(d_polygamma(17, 0, 1e-9, 1)), y)",
         "sin(lowergamma(17, marcumq(inf, 0.5, 1e3)) - y)",
         "Piecewise((y, Piecewise((a, binomial(y, pi) == 1), (y, True)) >= a), (1, True))",
+        "floor(exp(1e14))",
         "12^(1/997)*12^(1/991)*12^(1/983)",
         "log(" + "tanh(" * 12 + "y" + ")" * 13,
     ],
