@@ -7,6 +7,7 @@ from sympy.core.relational import Relational
 from symasym.errors import DataError, ModelError, SymasymError
 from symasym.inference.likelihood import Likelihood
 from symasym.inference.newton import Ascent
+from symasym.inference.start import StartSearch
 from symasym.inference.table import listing
 
 PROBE = 3e-3
@@ -15,7 +16,7 @@ SINGULAR = 1e-12
 NO_RSTAR = "There is no interior maximum, so no standard error and no r*"
 
 
-def is_regular(likelihood: Likelihood, ascent: Ascent) -> bool:
+def is_regular(likelihood: Likelihood, ascent: Ascent, rounding: float) -> bool:
     """Whether the information is positive, and nearly the same a little way along its weakest axes."""
     if not ascent.converged[0]:
         return False
@@ -25,15 +26,23 @@ def is_regular(likelihood: Likelihood, ascent: Ascent) -> bool:
     errors = axes / np.sqrt(curvatures)
     chosen = errors.T[list({0, int(np.linalg.norm(errors, axis=0).argmax())})]
     moves = np.vstack([chosen, -chosen])
+    if rounding > 1e-8:
+        # Where huge terms cancel, the information may be an artefact. The value must fall as it says.
+        reach = min(1, np.sqrt(1e3 * rounding))
+        by_parameter = errors @ errors.T / np.linalg.norm(errors, axis=1, keepdims=True)
+        falls = ascent.surface.value - likelihood.values(ascent.surface.point + reach * by_parameter)
+        if (falls < reach**2 / 8).any():
+            return False
     beside = likelihood.surface(ascent.surface.point + PROBE * moves)
     ratios = np.einsum("bi,bij,bj->b", moves, beside.information, moves)
     return bool(np.all(beside.usable() & (ratios > 2 / 3) & (ratios < 3 / 2)))
 
 
-def no_maximum(likelihood: Likelihood, ascent: Ascent, start: np.ndarray) -> SymasymError:
+def no_maximum(likelihood: Likelihood, ascent: Ascent, search: StartSearch) -> SymasymError:
+    start = search.first
     problem, point = likelihood.problem, ascent.surface.point
     where = listing(problem.describe(likelihood.coordinates.parameters(point)[0]))
-    if tangled := _unidentified(likelihood, start):
+    if tangled := _unidentified(likelihood, [start, start, *search.positive(1)]):
         return ModelError(
             f"the likelihood is flat: the data say nothing about {tangled[0]}"
             if len(tangled) == 1
@@ -46,10 +55,10 @@ def no_maximum(likelihood: Likelihood, ascent: Ascent, start: np.ndarray) -> Sym
             f"the log-likelihood is not smooth at its highest point, {where}, so r* does not apply"
         )
     if escapes := _escapes(likelihood, ascent, start):
-        is_typed = not problem.meanings
+        may_lack_range = not problem.meanings and any(escape.endswith("-inf") for escape in escapes)
         return DataError(
             f"the estimate is on the boundary: the likelihood keeps rising as {listing(escapes)}. {NO_RSTAR}"
-            + ". If a parameter has a narrower range, give it with --range" * is_typed
+            + ". If a parameter has a narrower range, give it with --range" * may_lack_range
         )
     nudges = np.vstack([1e-3 * ascent.step, 1e-6 * np.diag(point[0]), -1e-6 * np.diag(point[0])])
     beyond = likelihood.values(point + nudges)
@@ -87,14 +96,14 @@ def _involved(likelihood: Likelihood, direction: np.ndarray) -> np.ndarray:
     return np.where(np.abs(changes) > 0.02 * np.abs(changes).max(), changes, 0)
 
 
-def _unidentified(likelihood: Likelihood, start: np.ndarray) -> list[str]:
+def _unidentified(likelihood: Likelihood, starts: list[np.ndarray]) -> list[str]:
     """The parameters in a direction along which no row's density changes, wherever one looks."""
     row, random = likelihood.row, np.random.default_rng(0)
     scores, names = row.outputs(*row.derivatives(row.log_density, 1)[1:]), []
     # A response of its own for each row, so that ties in the data are not blamed on the model.
     y = likelihood.problem.response
     y = y + 1e-2 * (y.std() or np.abs(y).max() or 1) * random.random(len(y))
-    for jitter in 0.01, 0.3:
+    for start, jitter in zip(starts, (0.01, 0.3, 0.01), strict=True):
         point = start * (1 + jitter * random.random(len(start))) + jitter * (start == 0)
         slots = likelihood.slots(likelihood.coordinates.bounded(point[None])[0])
         matrix = likelihood.by_rows([part[0] for part in scores(y, *slots, *likelihood.problem.covariates)])

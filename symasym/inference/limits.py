@@ -40,7 +40,7 @@ Search = Generator[float, tuple[float, bool], Limit]
 def run(searches: list[Search], statistic: Statistic) -> list[Limit]:
     limits: dict[int, Limit] = {}
     answers: dict[int, Any] = dict.fromkeys(range(len(searches)))
-    while answers:
+    while True:
         asked = {}
         for index, answer in answers.items():
             try:
@@ -48,10 +48,9 @@ def run(searches: list[Search], statistic: Statistic) -> list[Limit]:
             except StopIteration as stop:
                 limits[index] = stop.value
         if not asked:
-            break
+            return [limits[index] for index in range(len(searches))]
         values, outside = statistic(np.array(list(asked.values())))
         answers = dict(zip(asked, zip(values.tolist(), outside.tolist(), strict=True), strict=True))
-    return [limits[index] for index in range(len(searches))]
 
 
 def both_limits(
@@ -76,9 +75,8 @@ def outwards(target: float, centre: float, se: float, ends: Pair, scouted: Seque
     """
     for near, far in pairwise(scouted):
         if near[1] * far[1] <= 0:
-            return (
-                yield from between(target, [*(one for one in scouted if one not in (near, far)), near, far])
-            )
+            others = [one for one in scouted if one not in (near, far)]
+            return (yield from between(target, [*others, near, far]))
     walls = {-1.0: Limit(ends[0], "edge"), 1.0: Limit(ends[1], "edge")}
     met: set[float] = set()
     seen = list(scouted) if scouted and scouted[-1][1] * target < 0 else []

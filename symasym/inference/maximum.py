@@ -26,8 +26,7 @@ class Maximum:
 def find_maximum(likelihood: Likelihood) -> Maximum:
     """Also sets the likelihood's baseline, so that it is 0 at the maximum."""
     search, found = StartSearch(likelihood), _Found(likelihood)
-    start = search.first()
-    found.climb(start[None])
+    found.climb(search.first[None])
     row = likelihood.row
     is_nonlinear = len(row.slots) > 2 or (len(row.slots) == 2 and row.covariates and not row.discrete)
     count = 24 if likelihood.count * likelihood.size < SEARCH_CELLS else 2
@@ -36,7 +35,7 @@ def find_maximum(likelihood: Likelihood) -> Maximum:
     if not found.modes:
         found.climb(search.positive(count // 2))
     if not found.modes:
-        raise no_maximum(likelihood, found.best_failure(), start)
+        raise no_maximum(likelihood, found.best_failure(), search)
     # With one slot, and each row concave in it, no other mode exists.
     searched = int(len(row.slots) == 1 and not row.margins and is_concave(likelihood, found.modes[0], 0))
     while searched < min(len(found.modes), 4):
@@ -50,7 +49,7 @@ def find_maximum(likelihood: Likelihood) -> Maximum:
     # A spike of the likelihood is passed over, as is usual, but a higher plateau is the estimate.
     for failure in found.failures:
         if failure.converged[0] and failure.surface.value[0] > top + 1e-4:
-            raise no_maximum(likelihood, failure, start)
+            raise no_maximum(likelihood, failure, search)
     likelihood.baseline = likelihood.rows(modes[0].point[None])[0]
     edge = found.best_failure().surface if found.failures else None
     return Maximum(
@@ -85,7 +84,7 @@ class _Found:
                 continue
             rounding = self.likelihood.rounding(one.surface.point)
             one.converged &= rounding < MOST_ROUNDING
-            if not is_regular(self.likelihood, one):
+            if not is_regular(self.likelihood, one, rounding[0]):
                 one.surface.value -= 100 * rounding
                 self.failures.append(one)
                 continue

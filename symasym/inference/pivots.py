@@ -5,23 +5,16 @@ holds y is tried as a pivot against that equation, which finds location, scale a
 A censored row adds the logarithm of a tail probability, which the same pivot holds fixed: ℓ_a + v ℓ_y = 0.
 """
 
-import random
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import product
 
 import sympy
-from sympy import Add, Basic, Expr, Float, Mul, Piecewise, S, Symbol
-from sympy.logic.boolalg import Boolean
+from sympy import Add, Expr, Mul, Piecewise, S, Symbol
 
-from symasym.algebra.partials import Partial
 from symasym.errors import ModelError
+from symasym.inference.cases import MOST_SWITCHES, branches, corners, is_on_columns
+from symasym.inference.identities import is_free_of, vanishes
 from symasym.inference.slots import RowModel, derivative
-
-DIGITS = 40
-MOST_SWITCHES = 4
-"""The cases to examine double with each indicator column, or each Piecewise on the columns."""
 
 
 @dataclass(frozen=True)
@@ -35,11 +28,12 @@ class Direction:
 @lru_cache(maxsize=128)
 def closed_directions(row: RowModel) -> tuple[Direction | None, ...]:
     """For each slot; None where quadrature or summation is needed."""
-    if sum(_is_on_columns(row, piece) for piece in row.log_density.atoms(Piecewise)) > MOST_SWITCHES:
+    switches = {piece.args[0].cond for piece in row.log_density.atoms(Piecewise) if is_on_columns(row, piece)}
+    if len(switches) > MOST_SWITCHES:
         return (None,) * len(row.slots)
     if not row.discrete:
         return tuple(_direction(row, slot) for slot in row.slots)
-    means = [(_linear_mean(row, density), test) for density, test in _branches(row, row.log_density)]
+    means = [(_linear_mean(row, density), test) for density, test in branches(row, row.log_density)]
     if any(mean is None for mean, _ in means):
         return (None,) * len(row.slots)
     mean = Piecewise(*means) if row.mean is None else row.mean
@@ -63,9 +57,9 @@ def scale_slot(row: RowModel) -> tuple[int, bool] | None:
     slopes, y = [direction.slope for direction in closed_directions(row) if direction], row.variable
     if row.discrete or len(slopes) != 2 or len(row.slots) != 2:
         return None
-    densities = [density for density, _ in _branches(row, row.log_density)]
+    densities = [density for density, _ in branches(row, row.log_density)]
     is_censored = not all(_search(row, density, slot) for density in densities for slot in row.slots)
-    if is_censored or any(len(_branches(row, slope)) > 1 for slope in slopes):
+    if is_censored or any(len(branches(row, slope)) > 1 for slope in slopes):
         return None
     for index, (scale, location) in enumerate([row.slots, row.slots[::-1]]):
         shift = slopes[1 - index]
@@ -84,7 +78,7 @@ def scale_slot(row: RowModel) -> tuple[int, bool] | None:
 def common_pivot(row: RowModel) -> Expr | None:
     """A function of y and the slots that every direction holds fixed, if one was met."""
     directions, y = [direction for direction in closed_directions(row) if direction], row.variable
-    if len(directions) < len(row.slots) or len(_branches(row, row.log_density)) > 1:
+    if len(directions) < len(row.slots) or len(branches(row, row.log_density)) > 1:
         return None
     for pivot in sorted({_monotone_part(direction.pivot, row) for direction in directions}, key=str):
         changes = (
@@ -106,12 +100,12 @@ def _monotone_part(pivot: Expr, row: RowModel) -> Expr:
 
 def _direction(row: RowModel, slot: Symbol) -> Direction | None:
     """The direction in each branch. A branch with censored rows takes that of the rows observed in full."""
-    branches = _branches(row, row.log_density)
+    pieces = branches(row, row.log_density)
     found = []
-    for density, test in branches:
+    for density, test in pieces:
         direction = _search(row, density, slot)
         if direction is None:
-            cases = (case for other, _ in branches for case in _corners(row, other) if case != density)
+            cases = (case for other, _ in pieces for case in corners(row, other) if case != density)
             candidates = filter(None, (_search(row, case, slot) for case in cases if case.has(slot)))
             direction = next((one for one in candidates if _suits(row, density, slot, one.slope)), None)
         if direction is None:
@@ -126,10 +120,10 @@ def _search(row: RowModel, density: Expr, slot: Symbol) -> Direction | None:
     if not density.has(slot):
         return Direction(S.Zero, y)
     parts = [part for part in sympy.postorder_traversal(row.log_density) if isinstance(part, Expr)]
-    corners = _corners(row, row.log_density)
+    parts += corners(row, row.log_density)
     tried: dict[Expr, Direction] = {}
-    for pivot in dict.fromkeys([*([] if row.pivot is None else [row.pivot]), *parts, *corners]):
-        if not (pivot.has(y) and pivot.has(slot)) or len(_branches(row, pivot)) > 1:
+    for pivot in dict.fromkeys([*([] if row.pivot is None else [row.pivot]), *parts]):
+        if not (pivot.has(y) and pivot.has(slot)) or len(branches(row, pivot)) > 1:
             continue
         try:
             slope = _slope(pivot, slot, y)
@@ -151,34 +145,8 @@ def _suits(row: RowModel, density: Expr, slot: Symbol, slope: Expr) -> bool:
     y = row.variable
     return all(
         any(is_free_of(Add(*part) / slope, row.slots, y) for part in (terms, terms[:2]))
-        for terms in (_transport(corner, slot, y, slope) for corner in _corners(row, density))
+        for terms in (_transport(corner, slot, y, slope) for corner in corners(row, density))
     )
-
-
-def _is_on_columns(row: RowModel, piece: Piecewise) -> bool:
-    return not piece.args[0].cond.has(row.variable, *row.slots)
-
-
-def _branches(row: RowModel, expr: Expr) -> list[tuple[Expr, Boolean]]:
-    """The arguments of one Piecewise equal to `expr`, whose pieces hold no further test of the columns."""
-    pieces = sorted((piece for piece in expr.atoms(Piecewise) if _is_on_columns(row, piece)), key=str)
-    if not pieces:
-        return [(expr, S.true)]
-    test = pieces[0].args[0].cond
-    alike = [piece for piece in pieces if piece.args[0].cond == test]
-    chosen = _branches(row, expr.xreplace({piece: piece.args[0].expr for piece in alike}))
-    if any(len(piece.args) == 1 for piece in alike):
-        return chosen
-    rest = _branches(row, expr.xreplace({piece: Piecewise(*piece.args[1:]) for piece in alike}))
-    return [(part, test & inner) for part, inner in chosen] + rest
-
-
-@lru_cache(maxsize=512)
-def _corners(row: RowModel, density: Expr) -> list[Expr]:
-    """The log-density with each column in which it is linear, as it is in an indicator, set to 1 or 0."""
-    linear = [name for name in row.covariates if density.has(name) and density.diff(name, 2) == 0]
-    settings = product((S.One, S.Zero), repeat=len(linear[:MOST_SWITCHES]))
-    return [density.xreplace(dict(zip(linear, setting, strict=False))) for setting in settings]
 
 
 def _slope(pivot: Expr, slot: Symbol, y: Symbol) -> Expr:
@@ -198,36 +166,3 @@ def _slope(pivot: Expr, slot: Symbol, y: Symbol) -> Expr:
 
 def _transport(density: Expr, slot: Symbol, y: Symbol, slope: Expr) -> list[Expr]:
     return [derivative(density, slot), slope * derivative(density, y), derivative(slope, y)]
-
-
-def vanishes(terms: Sequence[Expr], y: Symbol) -> bool:
-    """Whether the sum is identically zero, judged to 25 digits at arbitrary points."""
-    tested, has_partials = False, any(term.has(Partial) for term in terms)
-    # A derivative by a shape is very slow on its branch cut.
-    for response in 0.0371, 0.9613, 2.7319, *([] if has_partials else [-0.6173]):
-        try:
-            values = [_trial_value(term, y, response) for term in terms]
-            total = abs(complex(Add(*values).evalf(DIGITS)))
-            size = sum(abs(complex(value)) for value in values)
-        except (TypeError, ValueError, ZeroDivisionError):
-            continue  # A pole, or a piece chosen by comparing numbers that are not real.
-        if total > 1e-25 * max(size, 1):
-            return False
-        tested |= total == total
-    return tested
-
-
-@lru_cache(maxsize=8192)
-def _trial_value(expr: Basic, y: Symbol, response: float) -> Basic:
-    """The value with each other name at a point of its own. Shared parts are worked out once."""
-    if expr.is_Symbol:
-        return Float(response if expr == y else random.Random(f"{expr} {response}").uniform(0.2, 0.8), DIGITS)
-    if not expr.args:
-        return expr
-    value = expr.func(*(_trial_value(arg, y, response) for arg in expr.args))
-    return value.evalf(DIGITS) if isinstance(value, Expr) else value
-
-
-def is_free_of(expr: Expr, symbols: Sequence[Symbol], y: Symbol) -> bool:
-    moved = expr.xreplace({symbol: symbol * S(7) / (9 + place) for place, symbol in enumerate(symbols)})
-    return vanishes([expr, -moved], y)

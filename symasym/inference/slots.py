@@ -107,20 +107,6 @@ def in_pieces(expr: Expr) -> Expr:
     return expr.replace(sympy.sign, lambda z: Piecewise((1, z >= 0), (-1, True)))
 
 
-def exact_on_data(expr: Expr, *unknown: Symbol) -> Expr:
-    """Kernels pass over an equality as a single point, but status == 1 holds in whole rows of the data."""
-    tests = {}
-    for test in expr.atoms(sympy.Eq, sympy.Ne):
-        if not test.has(*unknown):
-            differs = sympy.Or(test.lhs < test.rhs, test.lhs > test.rhs)
-            tests[test] = (
-                differs
-                if isinstance(test, sympy.Ne)
-                else sympy.And(test.lhs <= test.rhs, test.lhs >= test.rhs)
-            )
-    return expr.xreplace(tests)
-
-
 def fresh_symbol(name: str, taken: set[Symbol]) -> Symbol:
     while Symbol(name) in taken:
         name += "_"

@@ -37,6 +37,7 @@ class StartSearch:
         columns = [*targets(problem.response), *problem.covariates[:8]]
         self.moves = _moves(likelihood, np.concatenate([GRID, *map(_suggested, columns)]))
 
+    @cached_property
     def first(self) -> np.ndarray:
         """The best start that keeps to the values given, if any does."""
         point = self._sweep(self.plain, [move for move in self.moves if not self.given[move[0]].any()])
@@ -71,9 +72,14 @@ class StartSearch:
 
         A scale that was given no range may make a formula that is no density, and has no bound, below 0.
         """
-        random, free = np.random.default_rng(0), self.plain == 1
-        guesses = (self._guesses(random, GUESSES) for _ in range(count))
-        return np.array([one[self._best(one)] for one in (np.where(free, abs(one), one) for one in guesses)])
+        random, is_single = np.random.default_rng(0), self.plain == 1
+        moves = [(own, np.where(is_single[own], np.abs(values), values)) for own, values in self.moves]
+        points = []
+        for attempt in range(count):
+            guesses = self._guesses(random, GUESSES)
+            guesses[:, is_single] = np.abs(guesses[:, is_single])
+            points.append(self._sweep(guesses[self._best(guesses)], moves if attempt % 2 else []))
+        return np.array(points)
 
     def _guesses(self, random: np.random.Generator, count: int) -> np.ndarray:
         guesses = np.tile(self.plain, (count, 1))

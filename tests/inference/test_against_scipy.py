@@ -7,6 +7,8 @@ from scipy import special, stats
 
 from symasym import infer
 
+pytestmark = pytest.mark.filterwarnings("error:the log-likelihood has . modes")
+
 ROWS = 60
 X = np.linspace(0.1, 3, ROWS)
 

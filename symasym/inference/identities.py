@@ -1,0 +1,44 @@
+"""Deciding an identity from its values at a few arbitrary points."""
+
+import random
+from collections.abc import Sequence
+from functools import lru_cache
+
+from sympy import Add, Basic, Expr, Float, S, Symbol
+
+from symasym.algebra.partials import Partial
+
+DIGITS = 40
+
+
+def vanishes(terms: Sequence[Expr], y: Symbol) -> bool:
+    """Whether the sum is identically zero, judged to 25 digits at arbitrary points."""
+    tested, has_partials = False, any(term.has(Partial) for term in terms)
+    # A derivative by a shape is very slow on its branch cut.
+    for response in 0.0371, 0.9613, 2.7319, *([] if has_partials else [-0.6173]):
+        try:
+            values = [_trial_value(term, y, response) for term in terms]
+            total = abs(complex(Add(*values).evalf(DIGITS)))
+            size = sum(abs(complex(value)) for value in values)
+        except (TypeError, ValueError, ZeroDivisionError):
+            continue  # A pole, or a piece chosen by comparing numbers that are not real.
+        if total > 1e-25 * max(size, 1):
+            return False
+        tested |= total == total
+    return tested
+
+
+@lru_cache(maxsize=8192)
+def _trial_value(expr: Basic, y: Symbol, response: float) -> Basic:
+    """The value with each other name at a point of its own. Shared parts are worked out once."""
+    if expr.is_Symbol:
+        return Float(response if expr == y else random.Random(f"{expr} {response}").uniform(0.2, 0.8), DIGITS)
+    if not expr.args:
+        return expr
+    value = expr.func(*(_trial_value(arg, y, response) for arg in expr.args))
+    return value.evalf(DIGITS) if isinstance(value, Expr) else value
+
+
+def is_free_of(expr: Expr, symbols: Sequence[Symbol], y: Symbol) -> bool:
+    moved = expr.xreplace({symbol: symbol * S(7) / (9 + place) for place, symbol in enumerate(symbols)})
+    return vanishes([expr, -moved], y)
