@@ -103,6 +103,8 @@ def derivatives(expr: Expr, symbols: tuple[Symbol, ...], order: int) -> tuple[Ex
 
 def in_pieces(expr: Expr) -> Expr:
     """abs and sign as Piecewise, which SymPy differentiates without knowing what is real."""
+    z = sympy.Wild("z")
+    expr = expr.replace(sympy.Le(abs(z), 0, evaluate=False), lambda z: (z <= 0) & (z >= 0))
     expr = expr.replace(sympy.Abs, lambda z: z * sympy.sign(z, evaluate=False))
     return expr.replace(sympy.sign, lambda z: Piecewise((1, z >= 0), (-1, True)))
 
