@@ -3,14 +3,19 @@
 import math
 from collections.abc import Iterable, Mapping
 
-from sympy import Expr, Rational, Symbol, preorder_traversal
+from sympy import Expr, Rational, Symbol
 
 from symasym.algebra.balls import Values
 from symasym.algebra.zeros import Ball
 
 
 def is_long(expr: Expr, most_nodes: int) -> bool:
-    return any(count >= most_nodes for count, _ in enumerate(preorder_traversal(expr)))
+    nodes = [expr]
+    for node in nodes:
+        nodes += node.args
+        if len(nodes) > most_nodes:
+            return True
+    return len(nodes) > most_nodes
 
 
 def node_count(expr: Expr) -> int:

@@ -61,13 +61,13 @@ def written_out(polynomial: Polynomial, generators: Mapping[str, Expr]) -> Expr:
         elif number is S.One and len(args) == 1:
             single.append(args[0])
         elif number is S.One:
-            products.append(((len(args), 1, ranks), Mul(*args, evaluate=False)))
+            products.append(((len(args), 1, ranks), Mul._from_args(args, True)))
         else:
             key = (len(args) + 1, 0, _NUMBER_RANK[type(number)], number.p, number.q, ranks)
-            products.append((key, Mul(number, *args, evaluate=False)))
+            products.append((key, Mul._from_args([number, *args], True)))
     products.sort(key=lambda pair: pair[0])
     single.sort(key=by_sympy)
-    return Add(*constant, *single, *(product for _, product in products), evaluate=False)
+    return Add._from_args([*constant, *single, *(product for _, product in products)], True)
 
 
 _NUMBER_RANK = {

@@ -1,48 +1,86 @@
 """Writing an expression as text that the reader reads back."""
 
-import re
-from collections.abc import Callable
-from functools import cache, cached_property
+from functools import lru_cache
+from typing import Any, NamedTuple
 
-from sympy import Add, Basic, Expr, Pow, Symbol
-from sympy.printing.precedence import PRECEDENCE
+from sympy import Add, Basic, Expr, Mul, Pow, S, Symbol
+from sympy.printing.precedence import PRECEDENCE, precedence
 from sympy.printing.str import StrPrinter
 
-from symasym.algebra.definitions import is_long
 from symasym.models.functions import CONSTANTS
 from symasym.models.tokens import is_bare_name
-
-_MOST_SORTED = 250
-"""In nodes. SymPy takes a millisecond a term to sort, so longer expressions are written as stored."""
 
 
 def write_expression(expr: Basic) -> str:
     """`expr` in the language of models. Names that would not read as themselves go in backticks."""
-    text = _Printer({"order": "none" if is_long(expr, _MOST_SORTED) else None}).doprint(expr)
-    return re.sub(r"(`[^`]*`)|\*\*", lambda match: match.group(1) or "^", text)
+    return _Printer().doprint(expr)
+
+
+class _Factor(NamedTuple):
+    order: tuple[Any, ...]
+    """Factors that divide come last; then by kind, by name and by falling power."""
+    text: str
+    divides: bool
+
+
+class _Term(NamedTuple):
+    order: tuple[Any, ...]
+    """By rising denominator, and then by falling numerator."""
+    text: str
+    is_negative: bool
+    is_whole: bool
+
+
+_NO_MORE_FACTORS = (True,)
+"""In a sum, x*y comes before x."""
+
+
+def _term(expr: Expr) -> _Term:
+    number, rest = expr.as_coeff_mul()
+    factors = sorted(map(_factor, rest))
+    above = [str(abs(number.p))] * (abs(number.p) != 1) + [one.text for one in factors if not one.divides]
+    below = [str(number.q)] * (number.q != 1) + [one.text for one in factors if one.divides]
+    text = "*".join(above) or "1"
+    if below:
+        text += f"/{below[0]}" if len(below) == 1 else f"/({'*'.join(below)})"
+    divisors = [one.order for one in factors if one.divides]
+    order = divisors, [*(one.order for one in factors if not one.divides), _NO_MORE_FACTORS]
+    return _Term(order, text, number.p < 0, not below)
+
+
+@lru_cache(maxsize=4096)
+def _factor(expr: Expr) -> _Factor:
+    base, exponent = expr.args if expr.is_Pow else (expr, S.One)
+    divides = exponent.as_coeff_Mul()[0].is_negative
+    exponent = -exponent if divides else exponent
+    name = write_expression(base)
+    if exponent is S.One:
+        text = _bracketed(base, name, PRECEDENCE["Mul"])
+    elif exponent is S.Half:
+        text = f"sqrt({name})"
+    else:
+        power = _bracketed(exponent, write_expression(exponent), PRECEDENCE["Pow"])
+        text = f"{_bracketed(base, name, PRECEDENCE['Pow'])}^{power}"
+    kind = 0 if base.is_number else 1 if base.is_Symbol else 2 if base.is_Add else 3
+    size = float(exponent) if exponent.is_Rational else 1
+    return _Factor((divides, kind, name, size if divides else -size), text, divides)
+
+
+def _bracketed(expr: Expr, text: str, level: int) -> str:
+    return f"({text})" if precedence(expr) <= level else text
 
 
 class _Printer(StrPrinter):
-    def _print_Add(self, expr: Add, order: str | None = None) -> str:
-        if self.order != "none":
-            return super()._print_Add(expr, order)
-        pieces = []
-        for term in expr.args:
-            number, factors = term.as_coeff_mul()
-            texts = sorted(map(self._factor, factors), key=lambda text: text[0])  # * sorts before /
-            product = "".join([str(abs(number.p)), *texts]).removeprefix("1*")
-            pieces += [" - " if number.p < 0 else " + ", product, f"/{number.q}" if number.q > 1 else ""]
-        return ("-" if pieces[0] == " - " else "") + "".join(pieces[1:])
+    """SymPy takes a millisecond to sort each term, so sums and products are put in order here."""
 
-    def _print_factor(self, factor: Expr) -> str:
-        """The factor with the operator before it."""
-        divides = factor.is_Pow and factor.exp.is_Rational and factor.exp < 0
-        shown = Pow(factor.base, -factor.exp, evaluate=factor.exp == -1) if divides else factor
-        return ("/" if divides else "*") + self.parenthesize(shown, PRECEDENCE["Mul"])
+    def _print_Add(self, expr: Add | Mul | Pow, order: str | None = None) -> str:
+        terms = sorted(map(_term, Add.make_args(expr)))
+        if len(terms) == 2 and terms[0].is_negative and terms[1].is_whole and not terms[1].is_negative:
+            terms.reverse()  # y − θ, not −θ + y
+        text = "".join((" - " if term.is_negative else " + ") + term.text for term in terms)
+        return "-" * terms[0].is_negative + text[3:]
 
-    @cached_property
-    def _factor(self) -> Callable[[Expr], str]:
-        return cache(self._print_factor)
+    _print_Mul = _print_Pow = _print_Add
 
     def _print_Symbol(self, symbol: Symbol) -> str:
         return symbol.name if is_bare_name(symbol.name) and symbol.name not in CONSTANTS else f"`{symbol}`"

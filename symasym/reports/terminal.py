@@ -1,10 +1,11 @@
 """A derivation as plain text."""
 
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from sympy import Add, Expr, Symbol
+from sympy import Add, Expr, Mul, Symbol
 
 from symasym.algebra.root import root
 from symasym.models.printer import write_expression
@@ -38,6 +39,17 @@ def _text(expr: Expr) -> str:
     if len(terms) > 10 * _MOST_TERMS:
         return f"a sum of {len(terms):,} terms, which --json gives"
     return write_expression(expr)
+
+
+def _collected(term: Expr, *variables: Symbol) -> Expr:
+    """A polynomial in the variables, as a sum over the products of invariants in it."""
+    outside, polynomial = term.as_independent(*variables, as_Add=False)
+    groups = defaultdict(list)
+    for part in Add.make_args(polynomial):
+        number, rest = part.as_coeff_Mul()
+        invariants, powers = rest.as_independent(*variables, as_Add=False)
+        groups[invariants].append(number * powers)
+    return Add(*(Mul(outside, key, *Add(*parts).primitive()) for key, parts in groups.items()))
 
 
 def array_lines(rows: Sequence[Sequence[Expr]]) -> list[str]:
@@ -132,7 +144,9 @@ class _Page:
         terms = " + ".join(f"Q{k}" for k in range(1, series.order + 1))
         lines = ["Distribution function", f"  F({x}; {t}) = Phi({x} - {t}) + pdf({x} - {t})*({terms})"]
         lines += self.equations(
-            (f"Q{k}", term) for k, term in enumerate(expansion.orders(series.truncated(shown))) if k
+            (f"Q{k}", _collected(term, x, t))
+            for k, term in enumerate(expansion.orders(series.truncated(shown)))
+            if k
         )
         if shown < series.order:
             lines.append(f"  The terms after Q{shown} are long; --json and the report give them.")
