@@ -15,7 +15,6 @@ from symasym.codegen.extremes import DEBYE_TERMS, LARGE_ORDER, debye
 from symasym.codegen.pieces import EPS, above, either
 from symasym.codegen.remainders import gamma_series, gamma_share, log1pmx, normal_rest, stirling_rest
 
-_HANKEL_TERMS = 14
 _LARGE_EXPONENT = 4
 _LARGE, _ITS_LOG = Dummy("u", positive=True), Dummy("log_u")
 
@@ -148,19 +147,21 @@ def with_bessel_series(expr: Expr, theta: Symbol, order: int) -> Expr:
     Where z is θ, as in θ cos y − log I₀(θ), the terms in θ are gathered, since even the score cancels.
     """
 
+    terms, reach = (14, 10) if order <= 4 else (24, 12)  # high derivatives need Hankel's series sooner
+
     def hankel(call: Expr) -> tuple[Expr, list[Expr]]:
         (v, z), sign = call.args, _sign(call)
         tail = S.Zero
-        for k in range(_HANKEL_TERMS, 0, -1):
+        for k in range(terms, 0, -1):
             tail = -sign * (4 * v**2 - (2 * k - 1) ** 2) / (8 * k) / z * (1 + tail)
         series = sign * z - log(2 * z * sympy.pi**sign) / 2 + log(1 + tail)
-        return series, [above(z, (1 + v**2 / 18) * EPS ** Rational(-1, 10))]
+        return series, [above(z, (1 + v**2 / 18) * EPS ** Rational(-1, reach))]
 
     def near(call: Expr) -> Expr:
         v, z = call.args
         if order <= 3 or isinstance(call, log_besselk) or v.has(theta):
             return call
-        return either(v * log(z) + remainders.besseli_rest(v, z), [above(v + 4, z), above(z, 0)], call)
+        return either(v * log(z) + remainders.besseli_rest(v, z), [above(z, 0)], call)
 
     calls = [call for call in expr.atoms(log_besseli, log_besselk) if not call.args[1].is_number]
     if large := [call for call in calls if call.args[0].is_number and call.args[0] > LARGE_ORDER]:

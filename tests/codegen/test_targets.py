@@ -18,9 +18,6 @@ from symasym.models.load import load_model
 
 DOUBLES = ["numpy", "numba", "c"]
 CONTINUOUS = [name for name, family in families().items() if not family.general.discrete]
-BESSEL_LIMIT = pytest.mark.xfail(
-    strict=True, raises=AssertionError, reason="high derivatives of log I cancel, as the manual says"
-)
 RUFF_SETTINGS = Path(__file__).parents[2] / "pyproject.toml"
 
 
@@ -56,9 +53,13 @@ def test_probabilities_agree_with_mpmath_on_one_branch(family, branch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("family", ["invgauss", "logistic", pytest.param("rice", marks=BESSEL_LIMIT)])
+@pytest.mark.parametrize("family", ["invgauss", "logistic", "rice"])
 def test_doubles_agree_with_mpmath_at_degree_8(family):
-    assert not worst(errors(load_model(family), ["numpy", "c"], degree=8, names=("cdf", "sf")))
+    missed = worst(errors(load_model(family), ["numpy", "c"], degree=8, names=("cdf", "sf")))
+    if family == "rice" and {name for _, name in missed} == {"invariants"}:
+        assert all(error < 1e-6 and y < 1.45 for error, (y,) in missed.values())
+        pytest.xfail("the information is close to 0 at y = 1.44, as the manual says")
+    assert not missed
 
 
 @pytest.mark.parametrize("target", ["numpy", "mpmath", "numba"])

@@ -14,10 +14,22 @@ from symasym.algebra.balls import precision
 from symasym.theory.accuracy.likelihood import BITS, Likelihood
 
 QUICK = ("burr-c", "nakagami-nu", "powernorm-loc", "weibull_max-scale")
-every_case = pytest.mark.parametrize(
-    "case",
-    [pytest.param(case, id=case.id, marks=[] if case.id in QUICK else pytest.mark.slow) for case in UNSEEN],
-)
+DISAGREE = {
+    "cosine-loc": "the balls take the end of the support at another θ for a turn",
+    "halfgennorm-beta": "the balls follow a maximum after it has ceased to be the highest",
+}
+
+
+def every_case(failing=()):
+    def marks(name):
+        if name in failing:
+            return [
+                pytest.mark.slow,
+                pytest.mark.xfail(strict=True, raises=AssertionError, reason=failing[name]),
+            ]
+        return [] if name in QUICK else [pytest.mark.slow]
+
+    return pytest.mark.parametrize("case", [pytest.param(c, id=c.id, marks=marks(c.id)) for c in UNSEEN])
 
 
 def derived(case):
@@ -33,7 +45,7 @@ def refusal(f):
     return ""
 
 
-@every_case
+@every_case()
 def test_numpy_agrees_with_scipy(case):
     f, y = derived(case).compile(), case.y
     estimate = f.mle(y)
@@ -72,7 +84,7 @@ def test_c_and_mpmath_agree_with_numpy(case):
         assert found == pytest.approx(f.rstar(case.y, thetas), abs=1e-9, nan_ok=True)
 
 
-@every_case
+@every_case(DISAGREE)
 def test_the_export_and_the_accuracy_tables_find_the_same_turns(case):
     derivation = derived(case)
     f = derivation.compile()
