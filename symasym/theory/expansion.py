@@ -17,7 +17,7 @@ from symasym.errors import ModelError, UsageError
 from symasym.models.model import ORDER, Model
 from symasym.theory import symbols
 from symasym.theory.canonical import LOG_NORMAL_CONSTANT, canonical
-from symasym.theory.large_n import LargeN
+from symasym.theory.large_n import as_n_grows
 from symasym.theory.point import find_point
 from symasym.theory.raw_array import GenericArray, RawArray, raw_array
 from symasym.theory.records import Check, Form, Index, Step, invariant_names
@@ -43,12 +43,17 @@ def check_request(model: Model | None, degree: int, form: Form) -> None:
         )
     if form not in get_args(Form):
         raise UsageError(f"the form must be exponential or location, not {form!r}")
-    if model is not None and model.discrete:
+    if model is None:
+        return
+    is_order = ORDER not in (model.variable, *model.parameters)
+    if is_order and model.at.get(ORDER, ORDER).is_extended_nonpositive:
+        raise ModelError(f"n is the order parameter and must be positive, not {model.at[ORDER]}")
+    if model.discrete:
         raise ModelError(
             f"the array needs derivatives by {model.variable}, which is discrete here; "
             "moments and infer take discrete models"
         )
-    if model is not None and len(model.parameters) > 1:
+    if len(model.parameters) > 1:
         names = ", ".join(map(str, model.parameters))
         raise ModelError(
             f"the array is for one parameter, and the model has {names}; choose one with --parameter"
@@ -67,12 +72,14 @@ class Expansion:
         self.model, self.degree, self.form = model, degree, form
         self.canonical = canonical(degree, form)
         self.names_n = model is not None and ORDER in model.constants
+        self._large_n = None
         if model is None:
             self.theta, self.y = Symbol("theta"), Symbol("y")
             self.point = {"theta": Symbol("theta0"), "y": Symbol("y0")}
             self.raw_array: RawArray | GenericArray = GenericArray()
         else:
-            self.theta, self.y, point = model.parameters[0], model.variable, find_point(model)
+            located, self._large_n = as_n_grows(model, degree, form) if self.names_n else (model, None)
+            self.theta, self.y, point = model.parameters[0], model.variable, find_point(located)
             self.point = {self.theta.name: point.theta, self.y.name: point.y}
             self.raw_array = raw_array(point)
         self.field, self._book = self.raw_array.field, self.raw_array.definitions
@@ -84,9 +91,6 @@ class Expansion:
         self.n: Expr = (
             self._book.fresh("n") if is_coordinate else model.at.get(ORDER, ORDER) if model else ORDER
         )
-        if self.n.is_extended_nonpositive:
-            raise ModelError(f"n is the order parameter and must be positive, not {self.n}")
-        self._large_n = LargeN(model, degree, form) if model is not None and self.names_n else None
         self._tables = Tables(self.raw_array, degree, form)
         self.invariants = {
             name: self._tables.invariant(i, j, self.n if self.names_n else S.One)

@@ -23,17 +23,52 @@ from symasym.models.model import ORDER, Model
 from symasym.models.printer import write_expression
 from symasym.theory.canonical import LOG_NORMAL_CONSTANT, canonical
 from symasym.theory.estimate import evident_solution
-from symasym.theory.point import Point, closed_point, find_point
+from symasym.theory.point import Point, closed_point, find_point, name_at_point
 from symasym.theory.records import Check, Form, invariant_names
 from symasym.theory.score import ScoreEquation
 from symasym.theory.steps import Steps, standardiser
+from symasym.theory.trials import range_of
+
+
+class _NotNormal(ModelError):
+    """An invariant grows with n."""
 
 
 def _not_normal(growth: str) -> ModelError:
-    return ModelError(
+    return _NotNormal(
         f"the model is not asymptotically normal as n grows: {growth}. "
         "n is the order parameter; if it is an ordinary constant here, give it another name"
     )
+
+
+def as_n_grows(model: Model, degree: int, form: Form) -> tuple[Model, "LargeN | None"]:
+    """The model with the coordinate that stays fixed as n grows, and its expansions.
+
+    That is y at a symbolic point, unless y must grow with n, as a binomial count does. Then it is θ.
+    """
+    theta, y = model.parameters[0], model.variable
+    try:
+        return model, LargeN(model, degree, form)
+    except _NotNormal as error:
+        if theta in model.at:
+            raise
+        growth = error
+    theta0 = Definitions(name.name for name in model.names).fresh(name_at_point(theta))
+    at = {key: value for key, value in model.at.items() if key != y} | {theta: theta0}
+    held = model.replace(at=at, range={**model.range, theta0: range_of(model, theta)})
+    try:
+        found = LargeN(held, degree, form)
+    except _NotNormal:
+        raise growth from None
+    if not found.expansions():
+        raise growth
+    if y not in model.at:
+        return held, found
+    if ORDER not in model.at:
+        raise ModelError(
+            f"at a fixed {y} the model is not asymptotically normal as n grows; fix {theta} instead, or n too"
+        )
+    return model, None
 
 
 class LargeN:

@@ -50,7 +50,7 @@ def find_point(model: Model) -> Point:
     if equation.unknown in model.at or not _has_radical_in_a_sum(solution.closed_form):
         return closed_point(equation, solution)
     definitions, rename = _names(equation, solution.witness)
-    name = definitions.name(_at_point(equation.unknown), solution.closed_form.xreplace(rename))
+    name = definitions.name(name_at_point(equation.unknown), solution.closed_form.xreplace(rename))
     return _point(equation, name, definitions, rename, solved=name)
 
 
@@ -66,14 +66,14 @@ def _has_radical_in_a_sum(expr: Expr) -> bool:
     )
 
 
-def _at_point(symbol: Symbol) -> str:
+def name_at_point(symbol: Symbol) -> str:
     return symbol.name + ("_0" if symbol.name[-1].isdigit() else "0")
 
 
 def _names(equation: ScoreEquation, witness: Witness) -> tuple[Definitions, Renaming]:
     """Empty definitions, and y0 for y where the point is symbolic."""
     y, definitions = equation.y, Definitions(symbol.name for symbol in equation.model.names)
-    rename = {y: definitions.fresh(_at_point(y))} if equation.given == y else {}
+    rename = {y: definitions.fresh(name_at_point(y))} if equation.given == y else {}
     definitions.witness.update({rename.get(symbol, symbol): number for symbol, number in witness.items()})
     return definitions, rename
 
@@ -100,7 +100,7 @@ def _at_named_root(equation: ScoreEquation, solution: Solution) -> Point:
     if unknown == y and low.is_extended_negative and value > 0:
         low = S.Zero
     symbol, score = (
-        definitions.fresh(_at_point(unknown) if shape == unknown else "z0"),
+        definitions.fresh(name_at_point(unknown) if shape == unknown else "z0"),
         score.xreplace(rename),
     )
     meaning = root(score, unknown, *_bracket(score, unknown, value, definitions.witness))

@@ -19,6 +19,17 @@ TWO_ROUTES = "own first row"
 n, x, t = Symbol("n"), Symbol("x"), Symbol("t")
 
 
+def test_a_count_that_grows_with_n_is_expanded_at_a_fixed_theta():
+    binomial = "y*log(theta) + (n - y)*log(1 - theta)"
+    found = derive(binomial)
+    assert found.point["y"] == n * found.point["theta"]
+    kurtosis = 1 / (Rational(3, 10) * Rational(7, 10)) - 6
+    assert found.invariants["alpha4"].subs("theta0", Rational(3, 10)) == kurtosis
+    assert derive(binomial, at={"y": 3, "n": 10}).invariants["alpha4"] == kurtosis
+    with pytest.raises(ModelError, match="fix theta instead"):
+        derive(binomial, at={"y": 3})
+
+
 def test_decimals_are_exact():
     found = derive("y*log(theta/(1 - theta)) + log(1 - theta)", at={"theta": 0.491})
     assert found.point == {"theta": Rational(491, 1000), "y": Rational(491, 1000)}
