@@ -72,6 +72,20 @@ def test_the_far_side_of_a_circle_is_no_turn_of_the_estimate():
         assert tail.exact == pytest.approx(0.5 - 0.8 * abs(math.sin(tail.theta)) / math.pi, rel=1e-9)
 
 
+def test_a_turn_at_which_the_estimate_is_infinite():
+    f = "log(theta^(theta/2)*y^(theta/2 - 1)/((9 + theta*y)^((theta + 9)/2)*beta(theta/2, 9/2)))"
+    found = accuracy(load_model(f, at={"y": 0.3}, range=POSITIVE), 3, 2, 0.3, roots=(-1, 1))
+    assert found.branch == pytest.approx((0, 1), abs=1e-9)
+
+
+def test_the_adjusted_root_at_a_removable_singularity():
+    slash = load_model("log((1 - exp(-(y - theta)^2/2))/(y - theta)^2)", at={"y": 0})
+    for tail in accuracy(slash, 4, 0, 0, roots=(-2, 2)).tails:
+        # alpha3 = 0, alpha4 = 3 and gamma = 1 at every point, so that a = 0 and b = 1/4.
+        expected = special.ndtr(-abs(tail.root) / math.sqrt(1.25))
+        assert (1 + tail.errors["adjusted"]) * tail.exact == pytest.approx(expected, rel=1e-8)
+
+
 def test_the_measured_rates_are_the_proved_ones():
     model = load_model(GAMMA_MEAN, at={"y": 1, "n": 20})
     slopes = rates(model, 6, 1, 1, accuracy(model, 6, 1, 1, roots=(-2, 2))).slopes

@@ -250,7 +250,7 @@ def rule(low, high, distribution):
     """Double-exponential points and weights, out from each side of a middle that holds any kink."""
     middle = mpmath.mpf(0 if low == -high else -1 if high == 0 else low + min(1, (high - low) / 2))
     for end in (low, high):
-        for t in mpmath.arange(-4.5, 4.5 if mpmath.isinf(end) or end == 0 else 3.5, 1 / mpmath.mpf(32)):
+        for t in mpmath.arange(-4.3, 4.3, 1 / mpmath.mpf(32)):
             x = mpmath.exp(mpmath.pi / 2 * mpmath.sinh(t))
             weight = x * mpmath.pi / 2 * mpmath.cosh(t) / 32
             if mpmath.isinf(end):

@@ -58,7 +58,7 @@ class Approximations:
         y = self.likelihood.observation(theta, self.y, step, branch)
         if y is None:
             return NAN
-        known = _invariants(self.likelihood.array(theta, y, degree), degree)
+        known = _invariants(self.likelihood.array(theta.mid(), y, degree), degree)
         return ball(likelihood_root(degree, "exponential").adjusted, {**known, r: root.mid()})
 
     def deviance(self, theta: Ball) -> Ball:

@@ -45,31 +45,6 @@ _IDENTITIES: dict[str, dict[tuple[int, ...], int]] = {
 Point = dict[Symbol, Expr]
 
 
-@dataclass(frozen=True)
-class SampleMoments:
-    """E r = a/√n, var r = 1 + b/n, E r² = 1 + bartlett/n and E θ̂ = θ + bias/n, each to its first term."""
-
-    model: Model
-    a: Expr
-    b: Expr
-    bartlett: Expr
-    bias: Expr
-    information: Expr
-    """The expected information in one observation."""
-    method: str
-    conditions: tuple[Expr, ...]
-    """Expressions in the free names that must be positive for a closed form to hold."""
-    checks: tuple[Check, ...]
-    kappas: "Kappas | None" = None
-    """The expectations behind a closed form."""
-
-    def quantities(self) -> dict[str, tuple[Expr, float | None]]:
-        """Each result by name, with its value where no name in it is free."""
-        exprs = {name: getattr(self, name) for name in ("a", "b", "bartlett", "bias", "information")}
-        values = {name: evaluate(expr) for name, expr in exprs.items()}
-        return {name: (exprs[name], None if v is None else float(v)) for name, v in values.items()}
-
-
 class Kappas(NamedTuple):
     """κ₂, κ₃, κ₄, κ₂′, κ₂″ and κ₃′, in any arithmetic."""
 
@@ -91,6 +66,31 @@ class Kappas(NamedTuple):
         """Balls as numbers that do not depend on the unit of θ."""
         unit = (-self.k2).sqrt()
         return [to_float(value / unit**order) for value, order in zip(self, (2, 3, 4, 3, 4, 4), strict=True)]
+
+
+@dataclass(frozen=True)
+class SampleMoments:
+    """E r = a/√n, var r = 1 + b/n, E r² = 1 + bartlett/n and E θ̂ = θ + bias/n, each to its first term."""
+
+    model: Model
+    a: Expr
+    b: Expr
+    bartlett: Expr
+    bias: Expr
+    information: Expr
+    """The expected information in one observation."""
+    method: str
+    conditions: tuple[Expr, ...]
+    """Expressions in the free names that must be positive for a closed form to hold."""
+    checks: tuple[Check, ...]
+    kappas: Kappas | None = None
+    """The expectations behind a closed form."""
+
+    def quantities(self) -> dict[str, tuple[Expr, float | None]]:
+        """Each result by name, with its value where no name in it is free."""
+        exprs = {name: getattr(self, name) for name in ("a", "b", "bartlett", "bias", "information")}
+        values = {name: evaluate(expr) for name, expr in exprs.items()}
+        return {name: (exprs[name], None if v is None else float(v)) for name, v in values.items()}
 
 
 class NotADensity(ModelError):
