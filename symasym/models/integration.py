@@ -100,7 +100,7 @@ def _error(*coefficients: Ball) -> Ball:
 
     They are taken to go on falling for only two of those steps.
     """
-    before, last = sum(coefficients[:2]).mid(), sum(coefficients[2:]).mid()
+    before, last = (coefficients[0] + coefficients[1]).mid(), (coefficients[2] + coefficients[3]).mid()
     return (last * (last / before) ** 2).mid() if last < before else last
 
 

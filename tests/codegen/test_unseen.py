@@ -15,7 +15,6 @@ from symasym.theory.accuracy.likelihood import BITS, Likelihood
 
 QUICK = ("burr-c", "nakagami-nu", "powernorm-loc", "weibull_max-scale")
 DISAGREE = {
-    "cosine-loc": "the balls take the end of the support at another θ for a turn",
     "halfgennorm-beta": "the balls follow a maximum after it has ceased to be the highest",
 }
 

@@ -1,7 +1,7 @@
 """A log-density whose constants are all numbers: its maximum, and the branch on which that is monotone."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from flint import arb
 from sympy import Expr
@@ -10,7 +10,7 @@ from symasym.algebra.balls import BALLS, NAN, evaluator, precision, to_ball, to_
 from symasym.algebra.domain import NotSmooth
 from symasym.algebra.logarithms import name_logarithms
 from symasym.algebra.taylor import derivative_table, derivatives
-from symasym.algebra.zeros import Ball, Crossing, crossings, grid, refine
+from symasym.algebra.zeros import Ball, Crossing, crossings, grid, is_pole, refine
 from symasym.errors import ModelError
 from symasym.models.domain import real_range
 from symasym.models.model import Model
@@ -98,20 +98,25 @@ class Likelihood:
         at_estimate = {self.symbols[0]: to_float(theta)}
         first, last = map(_as_float, real_range(self.model, self.symbols[1], at_estimate))
         points = [p for p in grid(first, last, [centre]) if 1e-7 < abs(p - centre) < 1e7 * (1 + abs(centre))]
-        # The score crosses zero the wrong way at a y where θ̂ has turned round and come back.
-        # It also does so where θ is a minimum of the likelihood, as on the far side of a circle.
-        returns = []
-        for value in (theta, *others):
-            score = self._score_in_y(value)
-            wrong_way = (one for one in crossings(score, points) if one.falling == (slope > 0))
-            zeros = (refine(score, crossing).mid() for crossing in wrong_way)
-            returns += [zero for zero in zeros if not self.derivative(2, 0, value, zero) > 0]
+        returns = [p for value in (theta, *others) for p in self._returns(value, points, slope)]
         below, above = [p for p in returns if p < y], [p for p in returns if p > y]
         low, high = self.variable_range
         return (
             self._turning_point(theta, y, max(below), slope) if below else low,
             self._turning_point(theta, y, min(above), slope) if above else high,
         )
+
+    def _returns(self, theta: Ball, points: list[float], slope: Ball) -> Iterator[Ball]:
+        """The y at which θ̂ has turned round and come back to θ. The score crosses zero the wrong way there.
+
+        It also does so at a pole, and where θ is a minimum of the likelihood, as on the far side of a circle.
+        """
+        score = self._score_in_y(theta)
+        for crossing in crossings(score, points):
+            if crossing.falling == (slope > 0):
+                y = refine(score, crossing).mid()
+                if not (is_pole(score, crossing, y) or self.derivative(2, 0, theta, y) > 0):
+                    yield y
 
     def _score_in_y(self, theta: Ball) -> Callable[[Ball], Ball]:
         """A small multiple of the score, as a function of y."""
