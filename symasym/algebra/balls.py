@@ -189,7 +189,7 @@ def _solve(constant: root, values: dict[Expr, Ball]) -> Ball:
 
 def _highest(zeros: dict[Crossing, Ball], height: Callable[[Ball], Ball]) -> Ball:
     """The highest zero in the stretch, between poles and gaps in the height, that holds the first one."""
-    heights = {one: rounded_height(height(zero.mid())) for one, zero in zeros.items()}
+    heights = {one: rounded(height(zero.mid())) for one, zero in zeros.items()}
     in_order = sorted(zeros, key=lambda one: to_float(one.left))
     stretches = [
         list(run) for is_real, run in groupby(in_order, lambda one: heights[one] > -math.inf) if is_real
@@ -199,8 +199,8 @@ def _highest(zeros: dict[Crossing, Ball], height: Callable[[Ball], Ball]) -> Bal
     return NAN if best is None else zeros[best]
 
 
-def rounded_height(value: Ball) -> float:
-    """For ranking maxima: heights that agree to 12 digits are equal, and one that is not real is lowest."""
+def rounded(value: Ball) -> float:
+    """For ranking: values that agree to 12 digits are equal, and one that is not real is lowest."""
     return float(f"{to_float(value):.12g}") if value.is_finite() else -math.inf
 
 

@@ -11,20 +11,17 @@ from symasym.algebra.domain import NotSmooth, combine
 from symasym.algebra.exact_derivatives import ExactDerivatives
 from symasym.algebra.fractions import TOO_LONG, Fraction
 from symasym.algebra.series import Series
-from symasym.algebra.taylor import SeriesDomain, regular
+from symasym.algebra.taylor import derivative_of, in_two_symbols, regular
 
 
 class NamedDerivatives:
-    """Call it with an expression and (i, j). A part is a series in one symbol, of series in the other."""
+    """Call it with an expression and (i, j)."""
 
     def __init__(self, exact: ExactDerivatives) -> None:
         self.exact, self.chain = exact, Chain(exact.field)
-        self._inner = inner = SeriesDomain(self.chain)
-        self._outer = outer = SeriesDomain(inner)
-        first, second = map(self.chain.lift, exact.at)
-        moving = outer.variable(inner.fixed(first)), outer.fixed(inner.variable(second))
-        self._variables = dict(zip(exact.symbols, moving, strict=True))
-        self._formula = cache(lambda expr: combine(expr, self._part, outer))
+        at = list(map(self.chain.lift, exact.at))
+        self._variables, self._series = in_two_symbols(exact.symbols, at, self.chain)
+        self._formula = cache(lambda expr: combine(expr, self._part, self._series))
         self._part = cache(self._shortest)
 
     def __call__(self, expr: Expr, i: int, j: int) -> Expr:
@@ -37,17 +34,14 @@ class NamedDerivatives:
         return value.expression() if is_short(value, i + j) else self._by_formula(expr, i, j).expression()
 
     def _by_formula(self, expr: Expr, i: int, j: int) -> Sum:
-        series = regular(self._formula(expr))
-        for row in range(i):  # in order, so that the recursion stays shallow
-            series.coefficient(row).coefficient(j)
-        return regular(series.coefficient(i)).coefficient(j) * (factorial(i) * factorial(j))
+        return derivative_of(regular(self._formula(expr)), i, j)
 
     def _shortest(self, expr: Expr) -> Series:
         """The series of a part, in which each coefficient is a short closed form or else one name."""
         if expr in self._variables:
             return self._variables[expr]
         if self._variables.keys().isdisjoint(expr.free_symbols):
-            return self._outer.constant(expr)
+            return self._series.constant(expr)
         formula = self._formula(expr)
 
         def coefficient(i: int, j: int) -> Sum:
@@ -66,7 +60,7 @@ class NamedDerivatives:
             plain = formula.coefficient(i)
             return Series(self.chain, lambda j: coefficient(i, j), plain.low, plain.high)
 
-        return Series(self._inner, row, formula.low, formula.high)
+        return Series(self._series.base, row, formula.low, formula.high)
 
 
 def is_short(value: Fraction, degree: int) -> bool:

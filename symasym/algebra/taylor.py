@@ -4,7 +4,7 @@ A function needs only its derivative: f(g) = f(g₀) + ∫ f′(g) dg, where f�
 """
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import factorial
 from typing import Any
 
@@ -16,8 +16,6 @@ from symasym.algebra.domain import Domain, NotSmooth, Value, interpret
 from symasym.algebra.partials import partial_derivative, unevaluated
 from symasym.algebra.series import Series, is_absent
 from symasym.algebra.special import besseli_ratio, log_besseli
-
-__all__ = ["Domain", "SeriesDomain", "derivative_table", "derivatives", "taylor"]
 
 _SLOTS = tuple(Dummy(f"z{place}", real=True) for place in range(16))
 # These have a pole at zero, or a derivative that is written with one.
@@ -149,21 +147,25 @@ def taylor(expr: Expr, symbol: Symbol, at: Value, order: int, domain: Domain) ->
 def derivative_table(
     expr: Expr, symbols: Sequence[Symbol], at: Sequence[Value], domain: Domain
 ) -> Callable[[int, int], Value]:
-    """The derivatives by two symbols, on demand: a series in the first, of series in the second."""
+    """The derivatives by two symbols, on demand."""
+    bindings, outer = in_two_symbols(symbols, at, domain)
+    return partial(derivative_of, regular(interpret(expr, bindings, outer)))
+
+
+def in_two_symbols(
+    symbols: Sequence[Symbol], at: Sequence[Value], domain: Domain
+) -> tuple[dict[Symbol, Series], SeriesDomain]:
+    """The symbols as series in the first, of series in the second; and the domain of such series."""
     inner = SeriesDomain(domain)
     outer = SeriesDomain(inner)
-    bindings = {
-        symbols[0]: outer.variable(inner.fixed(at[0])),
-        symbols[1]: outer.fixed(inner.variable(at[1])),
-    }
-    series = regular(interpret(expr, bindings, outer))
+    moving = outer.variable(inner.fixed(at[0])), outer.fixed(inner.variable(at[1]))
+    return dict(zip(symbols, moving, strict=True)), outer
 
-    def derivative(i: int, j: int) -> Value:
-        for row in range(i):  # in order, so that the recursion stays shallow
-            series.coefficient(row).coefficient(j)
-        return regular(series.coefficient(i)).coefficient(j) * (factorial(i) * factorial(j))
 
-    return derivative
+def derivative_of(series: Series, i: int, j: int) -> Value:
+    for row in range(i):  # in order, so that the recursion stays shallow
+        series.coefficient(row).coefficient(j)
+    return regular(series.coefficient(i)).coefficient(j) * (factorial(i) * factorial(j))
 
 
 def derivatives(

@@ -26,7 +26,7 @@ from symasym.theory.estimate import evident_solution
 from symasym.theory.point import Point, closed_point, find_point, name_at_point
 from symasym.theory.records import Check, Form, invariant_names
 from symasym.theory.score import ScoreEquation
-from symasym.theory.steps import Steps, standardiser
+from symasym.theory.steps import Steps, standardised
 from symasym.theory.trials import range_of
 
 
@@ -92,11 +92,8 @@ class LargeN:
         self._raw = cache(
             derivative_table(equation.log_density, (equation.theta, equation.y), at, self._domain)
         )
-        half, one = self._domain.constant(S.Half), self._domain.constant(S.One)
-        standardise = standardiser(self._raw, self._domain.apply(Pow, [-self._raw(2, 0), half]))
-        fixed = {(1, 0): self._domain.constant(S.Zero), (2, 0): -one, (1, 1): one}
-        start = cache(lambda i, j: fixed[i, j] if (i, j) in fixed else standardise(self._raw(i, j), i, j))
-        self._steps = Steps(start, self.degree, self.form)
+        unit = self._domain.apply(Pow, [-self._raw(2, 0), self._domain.constant(S.Half)])
+        self._steps = Steps(standardised(self._raw, unit), self.degree, self.form)
         for (i, j), name in invariant_names(self.degree).items():
             self._invariants[name] = self._steps.invariant(i, j).shifted(2 - i - j)
 

@@ -12,7 +12,7 @@ from symasym.algebra.graded import Graded
 from symasym.algebra.polynomials import Polynomial, Ring
 from symasym.theory.canonical import Canonical, canonical, entry_below
 from symasym.theory.records import Check, Form, invariant_names
-from symasym.theory.steps import Steps
+from symasym.theory.steps import STANDARD, Steps
 from symasym.theory.symbols import by_order, ring_of, without_gammas
 
 OTHER_FORM: Mapping[Form, Form] = {"exponential": "location", "location": "exponential"}
@@ -83,11 +83,9 @@ def leads_back(converted: Mapping[str, Polynomial], degree: int, form: Form) -> 
 
 def _to_other_form(invariants: Mapping[str, Polynomial], degree: int, form: Form) -> Steps:
     # Every step is homogeneous in the order, so n may be taken as 1.
-    leading = {(1, 0): fmpq(0), (2, 0): fmpq(-1), (1, 1): fmpq(1)}
-
     @cache
     def entry(i: int, j: int) -> Polynomial:
-        return leading[i, j] if i + j < 3 else entry_below(i, j, form, invariants)
+        return fmpq(STANDARD[i, j]) if i + j < 3 else entry_below(i, j, form, invariants)
 
     return Steps(entry, degree, OTHER_FORM[form])
 

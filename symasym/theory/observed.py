@@ -6,8 +6,6 @@ There φ = t, the estimate is 0 and the information is 1, so q = −t, and r com
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from sympy import Expr
-
 from symasym.algebra.graded import Graded, replace
 from symasym.theory.canonical import Canonical, canonical
 
@@ -48,20 +46,6 @@ class Observed:
     def in_root(self, series: Graded) -> Graded:
         """A series in t, written in r."""
         return series.compose("t", self._parameter)
-
-    @cached_property
-    def root_terms(self) -> dict[int, Expr]:
-        """{k: c_k}, where r = −t(1 + Σ c_k n^(−k/2) t^k)."""
-        return self._coefficients(self.ratio, "t")
-
-    @cached_property
-    def adjustment_terms(self) -> dict[int, Expr]:
-        """{k: c_k}, where r* − r = Σ c_k n^(−k/2) r^(k − 1)."""
-        return self._coefficients(self.in_root(self.adjustment), "r")
-
-    def _coefficients(self, series: Graded, name: str) -> dict[int, Expr]:
-        # Each order holds a single power of the variable.
-        return {k: self.model.ring.expression(series[k].subs({name: 1})) for k in range(1, series.order + 1)}
 
 
 @cache

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
+from heapq import nsmallest
+from typing import Any
 
 from flint import arb
 from sympy import Add, Dummy, Expr, Rational, Symbol
 
-from symasym.algebra.balls import Balls, Values, ball, evaluator, rounded_height, to_ball, to_float
+from symasym.algebra.balls import Balls, Values, ball, evaluator, rounded, to_ball, to_float
 from symasym.algebra.definitions import node_count
 from symasym.algebra.domain import NotSmooth
 from symasym.algebra.equations import Solutions, solve
@@ -16,12 +18,15 @@ from symasym.algebra.logarithms import join_vanishing_logarithms, name_logarithm
 from symasym.algebra.taylor import derivative_table, taylor
 from symasym.algebra.zeros import Ball, crossings, grid, is_pole, refine
 from symasym.errors import ModelError
-from symasym.models.domain import real_range
+from symasym.models.domain import real_range, switches
 from symasym.models.inputs import Bounds
 from symasym.models.limits import substitute
 from symasym.models.model import Model
 from symasym.models.printer import write_expression
 from symasym.theory.trials import Witness, range_of, trial_values
+
+_MOST_ZEROS = 12
+"""A periodic score has no end of them."""
 
 
 class ScoreEquation:
@@ -122,17 +127,26 @@ class ScoreEquation:
         try:
             low, high = real_range(self.model, self.unknown, values, given if is_unbounded else Rational(0))
         except ModelError as error:
-            if witness:  # another may do better
+            if self.known == self.theta and self.exact is not None:  # a removable singularity
+                low, high = self.range_of(self.y)
+            elif witness:  # another may do better
                 return 0, 0
-            raise ModelError(
-                f"with {self.known} = {write_expression(given)} in the log-density, {error}"
-            ) from None
+            else:
+                where = f"{self.known} = {write_expression(given)}"
+                raise ModelError(f"with {where} in the log-density, {error}") from None
         return to_float(to_ball(low)), to_float(to_ball(high))
+
+    @cached_property
+    def _switches(self) -> list[Expr]:
+        return switches(self.log_likelihood)
 
     def shape_at(self, witness: Witness, solution: Ball) -> tuple[Ball, Ball] | None:
         """The log-likelihood and its second derivative at a solution. None if it is not smooth there."""
         known = {symbol: to_ball(value) for symbol, value in witness.items()}
         known |= {self.known: Values(witness).ball(self.given), self.unknown: solution}
+        blurred = known | {self.unknown: _blurred(solution)}
+        if any(0 in ball(part, dict(blurred)) for part in self._switches):
+            return None
         try:
             height, _, half_curvature = taylor(
                 self.log_density, self.theta, known[self.theta], 2, Balls(known)
@@ -149,7 +163,7 @@ class ScoreEquation:
             return False
         moved = {symbol: to_ball(value) for symbol, value in witness.items()}
         moved[self.y] *= 1.001
-        moved[self.theta] = arb(solution, abs(solution) * 1e-30)  # it is known to no more than that
+        moved[self.theta] = _blurred(solution)
         return 0 in ball(self.expression, moved)
 
     def solutions(self, witness: Witness) -> list[Ball]:
@@ -157,26 +171,36 @@ class ScoreEquation:
 
         For θ that is the highest maximum. For y it is one at which θ is a maximum, positive and nearest 0.
         """
-        values = {symbol: to_ball(value) for symbol, value in witness.items()}
+        values, given = (
+            {symbol: to_ball(value) for symbol, value in witness.items()},
+            Values(witness).ball(self.given),
+        )
         score = evaluator(self.expression, [self.unknown], values)
-        centres = [self.given, self.model.start.get(self.unknown, self.given)]
-        centres += [value for value in self.model.at.values() if value.is_number and abs(value) > 10]
-        points = grid(*self.bounds(witness), (to_float(Values(witness).ball(centre)) for centre in centres))
-        ranked, given = [], Values(witness).ball(self.given)
-        # A periodic score has no end of them.
-        for crossing in sorted(
-            crossings(score, points), key=lambda one: min(abs(one.left), abs(one.left - given))
-        )[:12]:
+        ranked: list[tuple[tuple[Any, ...], Ball]] = []
+        found = crossings(score, self._grid(witness))
+        for crossing in nsmallest(_MOST_ZEROS, found, lambda one: min(abs(one.left), abs(one.left - given))):
             solution = refine(score, crossing).mid()
             height, curvature = self.shape_at(witness, solution) or (
                 arb(0),
                 arb(-1 if crossing.falling else 1),
             )
-            if height.is_finite() and not is_pole(score, crossing, solution):
-                is_maximum = crossing.falling if self.unknown == self.theta else curvature < 0
-                level = rounded_height(height) if self.unknown == self.theta else 0
-                size = float(f"{abs(to_float(solution)):.12g}")
-                is_apart = not abs(solution - given) < 1e-20 * abs(given)
-                order = (is_apart, size, solution < 0) if self.unknown == self.theta else (solution < 0, size)
-                ranked.append(((not is_maximum, -level, *order), solution))
+            if not height.is_finite() or is_pole(score, crossing, solution):
+                continue
+            size, is_apart = rounded(abs(solution)), not abs(solution - given) < 1e-20 * abs(given)
+            if self.unknown == self.theta:
+                ranked.append(
+                    ((not crossing.falling, -rounded(height), is_apart, size, solution < 0), solution)
+                )
+            else:
+                ranked.append(((not curvature < 0, solution < 0, size), solution))
         return [solution for _, solution in sorted(ranked, key=lambda pair: pair[0])]
+
+    def _grid(self, witness: Witness) -> list[float]:
+        centres = [self.given, self.model.start.get(self.unknown, self.given)]
+        centres += [value for value in self.model.at.values() if value.is_number and abs(value) > 10]
+        return grid(*self.bounds(witness), (to_float(Values(witness).ball(centre)) for centre in centres))
+
+
+def _blurred(solution: Ball) -> Ball:
+    """A solution, with the error that the search leaves in it."""
+    return arb(solution, abs(solution) * 1e-30)

@@ -7,9 +7,7 @@ from sympy import Symbol
 
 from symasym.algebra.polynomials import Polynomial, Ring
 from symasym.theory.records import Form
-from symasym.theory.steps import Steps
-
-FIXED = {(1, 0): fmpq(0), (2, 0): fmpq(-1), (1, 1): fmpq(1)}
+from symasym.theory.steps import STANDARD, Steps
 
 
 @cache
@@ -19,6 +17,6 @@ def step_formulas(degree: int, form: Form) -> tuple[Steps, Ring]:
     ring = Ring({name: Symbol(name) for name in names})
 
     def entry(i: int, j: int) -> Polynomial:
-        return FIXED[i, j] if i + j < 3 else ring[f"s_{i}_{j}"]
+        return fmpq(STANDARD[i, j]) if i + j < 3 else ring[f"s_{i}_{j}"]
 
     return Steps(entry, degree, form), ring

@@ -20,6 +20,9 @@ Entries = Callable[[int, int], Value]
 Keeper = Callable[[str, tuple[int, ...], Callable[[], Value]], Value]
 """Given the name of a table, a place in it and a way to compute the entry: the value to go on with."""
 
+STANDARD = {(1, 0): 0, (2, 0): -1, (1, 1): 1}
+"""The entries that every standardised array has."""
+
 
 class Steps:
     """Each table of the derivation, as a function of the place. An entry is computed when first read."""
@@ -113,23 +116,25 @@ def bell_polynomials(derivative: Callable[[int], Value]) -> Entries:
     return bell
 
 
-def standardiser(raw: Entries, root_information: Value) -> Callable[[Value, int, int], Value]:
-    """Puts entry (i, j) in the units where a₂₀ = −1 and a₁₁ = 1."""
+def standardised(raw: Entries, root_information: Value) -> Entries:
+    """The array in the units where a₂₀ = −1 and a₁₁ = 1."""
     per_theta = cache(lambda i: root_information**-i)
     per_y = cache(lambda j: (root_information / raw(1, 1)) ** j)
-    return lambda entry, i, j: (
-        entry * per_theta(i) * per_y(j) if i and j else entry * (per_y(j) if j else per_theta(i))
-    )
+    zero = root_information * 0
+
+    @cache
+    def entry(i: int, j: int) -> Value:
+        if (i, j) in STANDARD:
+            return zero + STANDARD[i, j]
+        value = raw(i, j) * per_theta(i) if i else raw(i, j)
+        return value * per_y(j) if j else value
+
+    return entry
 
 
 def invariants(
     raw: Mapping[Index, Value], degree: int, form: Form, root_information: Value
 ) -> dict[str, Value]:
     """The invariants of a raw array, for n = 1. `root_information` is the square root of −a₂₀."""
-    standardise = standardiser(lambda i, j: raw[i, j], root_information)
-    zero = root_information * 0
-    exact = {(1, 0): zero, (2, 0): zero - 1, (1, 1): zero + 1}
-    steps = Steps(
-        cache(lambda i, j: exact[i, j] if (i, j) in exact else standardise(raw[i, j], i, j)), degree, form
-    )
+    steps = Steps(standardised(lambda i, j: raw[i, j], root_information), degree, form)
     return {name: steps.invariant(*place) for place, name in invariant_names(degree).items()}

@@ -12,7 +12,7 @@ from symasym.algebra.exact import ExactField
 from symasym.algebra.fractions import TOO_LONG
 from symasym.theory.raw_array import LONGEST_KEPT, GenericArray, RawArray
 from symasym.theory.records import Form
-from symasym.theory.steps import Steps
+from symasym.theory.steps import STANDARD, Steps
 
 Place = tuple[int, ...]
 
@@ -87,8 +87,9 @@ class Tables:
             return names.constant(meaning if meaning.is_Atom else self.definitions.name(label, meaning))
 
         def standardised(i: int, j: int) -> Expr:
-            fixed = {(2, 0): S.NegativeOne, (1, 1): S.One}
-            return fixed.get((i, j)) or self.raw_entry(i, j) * self._unit ** (j - i) / self._slope**j
+            if (i, j) in STANDARD:
+                return S(STANDARD[i, j])
+            return self.raw_entry(i, j) * self._unit ** (j - i) / self._slope**j
 
         start = cache(lambda i, j: keep("start", (i, j), lambda: standardised(i, j)))
         return Steps(start, self.degree, self.form, keep)

@@ -36,11 +36,13 @@ def test_degrees_through_12_and_a_spoiled_remainder():
 def test_series_of_rstar_about_zero():
     one = case("gamma mean", 10)
     root, rstar = one.statistics(0.05)
-    series = sum(c.subs(one.invariants) * root ** (k - 1) for k, c in observed(12).adjustment_terms.items())
-    assert float(series) == pytest.approx(rstar - root, rel=1e-11)
-    t = -math.expm1(-0.05) * math.sqrt(10)
-    ratio = 1 + sum(c.subs(one.invariants) * t**k for k, c in observed(12).root_terms.items())
-    assert float(-t * ratio) == pytest.approx(root, rel=1e-12)
+    statistics = observed(12)
+
+    def value(series, **at):
+        return float(statistics.model.ring.expression(sum(series.terms)).subs(one.invariants).subs(at))
+
+    assert value(statistics.in_root(statistics.adjustment), r=root) == pytest.approx(rstar - root, rel=1e-11)
+    assert value(statistics.root, t=-math.expm1(-0.05) * math.sqrt(10)) == pytest.approx(root, rel=1e-12)
 
 
 @pytest.mark.parametrize("name", ["gamma mean", "inverse Gaussian mean", "correlation"])

@@ -46,6 +46,20 @@ def test_an_estimate_on_a_removable_singularity_is_found():
     assert (found.point["theta"], found.invariants["alpha4"]) == (1, Rational(-6, 5))
 
 
+def test_a_power_with_a_removable_singularity_in_its_exponent():
+    typed = derive("-(1 + 1/theta)*log(1 + theta*y) - (1 + theta*y)^(-1/theta)", at={"theta": 0})
+    by_exp = derive("-(1 + 1/theta)*log(1 + theta*y) - exp(-log(1 + theta*y)/theta)", at={"theta": 0})
+    assert float(typed.value("alpha4")) == pytest.approx(float(by_exp.value("alpha4")), rel=1e-13)
+    half_logistic = "log(2*(1 - theta*y)^(1/theta - 1)/(1 + (1 - theta*y)^(1/theta))^2)"
+    at_zero, beside = (derive(half_logistic, at={"theta": value}).value("gamma") for value in (0, 1e-9))
+    assert float(at_zero) == pytest.approx(float(beside), rel=1e-6)
+
+
+def test_a_maximum_at_a_kink_between_convex_pieces_is_called_a_kink():
+    with pytest.raises(ModelError, match="kink"):
+        derive("log(Piecewise((2*y/theta, y < theta), (2*(1 - y)/(1 - theta), True)))", at={"y": 0.3})
+
+
 def test_a_maximum_where_the_density_is_zero_over_zero():
     slash = derive("log((1 - exp(-(y - theta)^2/2))/(y - theta)^2)", at={"y": 0}, range={"theta": (-5, 5)})
     assert slash.invariants == {"alpha3": 0, "alpha4": 3, "gamma": 1}
