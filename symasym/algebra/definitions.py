@@ -56,20 +56,20 @@ class Definitions:
 
     def free_symbols(self, expr: Expr) -> frozenset[Symbol]:
         """The symbols that are left when every definition is written out."""
-        free = frozenset().union(*(self._free.get(symbol, {symbol}) for symbol in self._symbols_in(expr)))
+        free = frozenset().union(*(self._free.get(symbol, {symbol}) for symbol in self.symbols_in(expr)))
         for symbol in sorted(free - self.witness.keys(), key=str):
             self.witness[symbol] = Rational(389 + 97 * len(self.witness) % 463, 1009)
         return free
 
     def has_names(self, expr: Expr) -> bool:
-        return not self.meanings.keys().isdisjoint(self._symbols_in(expr))
+        return not self.meanings.keys().isdisjoint(self.symbols_in(expr))
 
-    def _symbols_in(self, expr: Expr) -> frozenset[Symbol]:
+    def symbols_in(self, expr: Expr) -> frozenset[Symbol]:
         """`free_symbols`, remembered: results share most of their parts, and are asked more than once."""
         if not (expr.is_Add or expr.is_Mul or expr.is_Pow):
             return frozenset(expr.free_symbols)
         if expr not in self._symbols:
-            self._symbols[expr] = frozenset().union(*map(self._symbols_in, expr.args))
+            self._symbols[expr] = frozenset().union(*map(self.symbols_in, expr.args))
         return self._symbols[expr]
 
     def at_witness(self, expr: Expr) -> Ball:
@@ -85,8 +85,8 @@ class Definitions:
 
     def needed_by(self, expressions: Iterable[Expr]) -> dict[Symbol, Expr]:
         """The definitions that some expressions rest on, in order."""
-        needed = set().union(*map(self._symbols_in, expressions))
+        needed = set().union(*map(self.symbols_in, expressions))
         for symbol, meaning in reversed(self.meanings.items()):
             if symbol in needed:
-                needed |= self._symbols_in(meaning)
+                needed |= self.symbols_in(meaning)
         return {symbol: meaning for symbol, meaning in self.meanings.items() if symbol in needed}

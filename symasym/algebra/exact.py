@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from math import prod
 from typing import Any
 
 import sympy
@@ -24,6 +25,7 @@ from symasym.errors import ModelError
 @dataclass(frozen=True)
 class Generator:
     expr: Expr
+    symbols: frozenset[Symbol]
     free_symbols: frozenset[Symbol]
     """Those that are left when the definitions are written out."""
 
@@ -57,7 +59,9 @@ class ExactField(Fractions):
         is_radical = (expr.is_Pow and expr.exp.is_Rational) or expr.has(sympy.sign)
         if not is_radical and is_long(expr, self._longest_call):
             expr = self.name(expr, self.product({name: 1}))
-        self.generators[name] = Generator(expr, self.definitions.free_symbols(expr))
+        self.generators[name] = Generator(
+            expr, self.definitions.symbols_in(expr), self.definitions.free_symbols(expr)
+        )
 
     def name(self, expr: Expr, value: Fraction) -> Expr:
         """A name for the expression of a value. Until `name_function_values` is called, it stays as it is."""
@@ -125,17 +129,14 @@ class ExactField(Fractions):
     def at_witness(self, polynomial: Polynomial, good_bits: int | None = 1) -> Ball:
         """The value at the witness. With `good_bits` None, a ball about zero is not narrowed."""
         listed = list(terms(polynomial))
-        names = self.names_in(polynomial)
+        powers = {power for _, monomial in listed for power in monomial}
 
         def compute() -> Ball:
-            values = {name: self.definitions.at_witness(self.generators[name].expr) for name in names}
-            total = arb(0)
-            for coefficient, monomial in listed:
-                term = arb(coefficient)
-                for name, exponent in monomial:
-                    term *= values[name] ** exponent
-                total += term
-            return total
+            bases = {name: self.definitions.at_witness(self.generators[name].expr) for name in dict(powers)}
+            values: dict[Any, Ball] = {(name, exponent): bases[name] ** exponent for name, exponent in powers}
+            return sum(
+                (prod(map(values.__getitem__, monomial), start=arb(c)) for c, monomial in listed), arb(0)
+            )
 
         with precision(128):
             return compute() if good_bits is None else settle(compute, good_bits)
@@ -199,9 +200,7 @@ class ExactField(Fractions):
 
     def names_with(self, polynomial: Polynomial, symbol: Symbol) -> list[str]:
         """The generators in a polynomial that are written with that symbol."""
-        return [
-            name for name in self.names_in(polynomial) if symbol in self.generators[name].expr.free_symbols
-        ]
+        return [name for name in self.names_in(polynomial) if symbol in self.generators[name].symbols]
 
     def assume_between(self, value: Fraction, low: Expr, high: Expr) -> None:
         if low.is_finite is not False:

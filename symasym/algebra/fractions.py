@@ -3,7 +3,7 @@
 Sums and products then need no greatest common divisor. Common factors go only when `reduced` is called.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from math import inf
 from typing import Any
 
@@ -223,13 +223,6 @@ class Fraction:
 
     def size(self) -> int:
         return len(self.reduced().top) + sum(len(self.field.factor(key)) - 1 for key in self.bottom)
-
-    def map(self, function: Callable[[Polynomial], Any]) -> Any:
-        """Apply a homomorphism, given on polynomials."""
-        result = function(self.reduced().top)
-        for key, exponent in self.bottom.items():
-            result = result * function(self.field.factor(key)) ** -exponent
-        return result
 
     def expression(self) -> Any:
         """The value as a SymPy expression."""

@@ -1,7 +1,7 @@
 """Polynomials on FLINT in named generators, and the ways out of FLINT."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache, cmp_to_key, reduce
+from functools import cache, cmp_to_key, lru_cache, reduce
 from math import prod
 from typing import Any, TypeAlias
 
@@ -84,10 +84,10 @@ def generator(polynomial: Polynomial, name: str) -> Polynomial:
     return context.gen(context.variable_to_index(name))
 
 
-@cache
-def _factor(text: str) -> tuple[str, int]:
-    name, _, exponent = text.partition("^")
-    return name, int(exponent or 1)
+@lru_cache(maxsize=4096)
+def _monomial(text: str) -> Monomial:
+    factors = (factor.partition("^") for factor in text.split("*") if factor)
+    return tuple((name, int(exponent or 1)) for name, _, exponent in factors)
 
 
 def terms(polynomial: Polynomial) -> Iterator[tuple[Any, Monomial]]:
@@ -95,9 +95,8 @@ def terms(polynomial: Polynomial) -> Iterator[tuple[Any, Monomial]]:
 
     They are read from FLINT's text, which unlike `monoms()` does not list every absent generator.
     """
-    texts = str(polynomial).lstrip("-").replace(" - ", " + ").split(" + ")
-    for coefficient, text in zip(polynomial.coeffs(), texts, strict=False):
-        yield coefficient, tuple(_factor(part) for part in text.split("*") if not part[0].isdigit())
+    texts = str(polynomial).replace(" - ", " + ").split(" + ")
+    return zip(polynomial.coeffs(), (_monomial(text.lstrip("-/*0123456789")) for text in texts), strict=False)
 
 
 def coefficients(polynomial: Polynomial, name: str) -> list[Polynomial]:

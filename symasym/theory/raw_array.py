@@ -10,15 +10,14 @@ from sympy import Expr, S, Symbol, sign
 from symasym.algebra.balls import settle, to_float
 from symasym.algebra.definitions import Definitions
 from symasym.algebra.domain import NotSmooth
-from symasym.algebra.equations import vanishing_factors
 from symasym.algebra.exact import ExactField
 from symasym.algebra.exact_derivatives import DIRECTION, ExactDerivatives
-from symasym.algebra.fractions import TOO_LONG, Fraction
+from symasym.algebra.fractions import TOO_LONG
 from symasym.algebra.named_derivatives import NamedDerivatives, is_short
-from symasym.algebra.polynomials import Polynomial
 from symasym.errors import ModelError
 from symasym.models.printer import write_expression
 from symasym.theory.point import Point
+from symasym.theory.score_relation import score_relation
 
 LONGEST_KEPT = 400
 """Closed forms are given up beyond this many terms."""
@@ -69,7 +68,7 @@ class RawArray:
         self._exact = ExactDerivatives(self._symbols, at, self.field)
         self._named = NamedDerivatives(self._exact)
         self.entry, self.written = cache(self._entry), cache(self._written)
-        self._relation = self._score_relation() if point.solved else None
+        self._relation = point.solved and score_relation(self._derivative(1, 0), point.solved)
         # Where even the information is long, every function value gets a name.
         is_plain = all(is_short(self.entry(i, j), 1) for i, j in ((2, 0), (1, 1)))
         self.field.name_function_values(6 if is_plain else 1, {*self._symbols, DIRECTION})
@@ -114,52 +113,9 @@ class RawArray:
         with self._expecting_smoothness():
             return self._named(self.point.equation.log_density, i, j)
 
-    def _score_relation(self) -> tuple[str, list[Fraction]] | None:
-        """A generator, and the polynomial in it that the score equation makes zero.
-
-        The lowest degree is best. Among equals the newest goes, which is the most deeply nested function.
-        """
-        field, score = self.field, self._derivative(1, 0)
-        if score is TOO_LONG or not score.reduced():
-            return None
-        factors = [key for key, power in score.factored()[1].items() if power > 0]
-        if self.definitions.free_symbols(self.point.solved):
-            # Which factor vanishes may change with the symbols, so the equation is their product.
-            factors = vanishing_factors(score, self.point.solved)
-        else:
-            factors = [key for key in factors if 0 in field.at_witness(field.factor(key), good_bits=None)]
-        product = field.product(dict.fromkeys(factors, 1)).top
-        shared = [
-            n
-            for n in field.names_in(product)
-            if all(n in field.names_in(field.factor(key)) for key in factors)
-        ]
-        equations = [
-            (name, field.coefficients(product, name)) for name in shared if name not in field.radicals
-        ]
-        usable = [(name, parts) for name, parts in equations if not field.is_zero(parts[-1])]
-        return min(reversed(usable), key=lambda pair: len(pair[1]), default=None)
-
     def reduce(self, value: Any) -> Any:
-        """The value with the score equation used. One of higher degree is used only where it shortens."""
-        if self._relation is None or value is TOO_LONG:
-            return value.reduced()
-        name, equation = self._relation
-        field = self.field
-        monic = [-part / equation[-1] for part in equation[:-1]]
-
-        def remainder(polynomial: Polynomial) -> Any:
-            parts = field.coefficients(polynomial, name)
-            while len(parts) > len(monic):
-                leading = parts.pop()
-                for k, part in enumerate(monic, len(parts) - len(monic)):
-                    parts[k] = parts[k] + leading * part
-            return sum((part * field.product({name: k}) for k, part in enumerate(parts)), field.zero)
-
-        if len(monic) == 1:
-            return value.map(remainder).reduced()
-        shorter = (remainder(value.reduced().top) * Fraction(field, field.one.top, value.bottom)).reduced()
-        return shorter if shorter is not TOO_LONG and shorter.size() < value.size() else value
+        """The value with the score equation used."""
+        return self._relation.reduce(value) if self._relation else value.reduced()
 
     def _check_conditions(self) -> None:
         def at_witness(expr: Expr) -> Any:
