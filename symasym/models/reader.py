@@ -100,7 +100,7 @@ class _Reader:
         while sign := self.take(*_COMPARISONS):
             sides = [self.checked(left, first), left := self.value(self.sum)]
             links.append(self.made(first, build, _COMPARISONS[sign.kind], sides))
-        return sympy.And(*links) if links else left
+        return sympy.And(*links) if len(links) > 1 else links[0] if links else left
 
     def sum(self) -> Basic:
         first = self.next

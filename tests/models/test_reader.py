@@ -154,6 +154,7 @@ def test_large_arguments_stay_as_written(text):
         "sin(lowergamma(17, marcumq(inf, 0.5, 1e3)) - y)",
         "Piecewise((y, Piecewise((a, binomial(y, pi) == 1), (y, True)) >= a), (1, True))",
         "floor(exp(1e14))",
+        "Piecewise((1, 19*y - d_besselj(17, 2, 19, 0) < 1), (y, True))",
         "12^(1/997)*12^(1/991)*12^(1/983)",
         "log(" + "tanh(" * 12 + "y" + ")" * 13,
     ],
