@@ -15,7 +15,7 @@ from symasym.algebra.logarithms import name_logarithms
 from symasym.algebra.special import hyp2f1, log_besselk
 from symasym.algebra.zeros import Ball, crossings, grid, refine
 from symasym.errors import ModelError
-from symasym.models.inputs import Bounds, as_expression
+from symasym.models.inputs import Bounds, as_expression, logarithm_of
 from symasym.models.limits import substitute
 from symasym.models.model import Model
 
@@ -108,6 +108,8 @@ def _live_piece(expr: sympy.Piecewise) -> Iterator[Expr]:
 
 @lru_cache(maxsize=256)
 def _factored_conditions(log_density: Expr, symbol: Symbol) -> set[Expr]:
+    in_cases = [call for call in log_density.atoms(sympy.log) if call.has(sympy.Piecewise)]
+    log_density = substitute(log_density, {call: logarithm_of(call.args[0]) for call in in_cases})
     parts = positive_parts(name_logarithms(log_density))
     return {sympy.factor_terms(part) for part in parts if part.has(symbol)}
 

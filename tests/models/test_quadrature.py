@@ -41,6 +41,9 @@ def test_default_range(text, name, expected):
 
 def test_a_range_that_depends_on_other_names():
     assert real_range(load_model("log(y - theta)"), y, {theta: 3}) == (3, oo)
+    triangle = load_model("log(max(1 - abs(y)/theta, 0)/theta)")
+    assert real_range(triangle, theta, {y: 2}) == (2, oo)
+    assert real_range(triangle, y, {theta: 2}) == (-2, 2)
 
 
 @pytest.mark.parametrize(
