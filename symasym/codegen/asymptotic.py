@@ -141,7 +141,25 @@ def _sign(bessel: Expr) -> int:
     return 1 if isinstance(bessel, log_besseli) else -1
 
 
+def _bessel_calls(expr: Expr) -> list[Expr]:
+    return [
+        call for call in sympy.ordered(expr.atoms(log_besseli, log_besselk)) if not call.args[1].is_number
+    ]
+
+
 def with_bessel_series(expr: Expr, theta: Symbol, order: int) -> Expr:
+    """Debye's series serves for a large Bessel order, at every argument."""
+    uniform, tests = {}, []
+    for call in _bessel_calls(expr) if order else ():
+        v, z = call.args
+        if v > LARGE_ORDER if v.is_number else not v.has(theta):
+            uniform[call] = debye(v, z, _sign(call), sympy.sqrt, log, sympy.pi, remainders.debye_series)
+            tests.append(above(v + 1, EPS ** Rational(-1, DEBYE_TERMS + 2)))
+    usual = _with_hankel_series(expr, theta, order)
+    return either(expr.xreplace(uniform), tests, usual) if uniform else usual
+
+
+def _with_hankel_series(expr: Expr, theta: Symbol, order: int) -> Expr:
     """The differential equations of log I and log K lose a factor z or 1/z with each derivative.
 
     Where z is θ, as in θ cos y − log I₀(θ), the terms in θ are gathered, since even the score cancels.
@@ -163,13 +181,7 @@ def with_bessel_series(expr: Expr, theta: Symbol, order: int) -> Expr:
             return call
         return either(v * log(z) + remainders.besseli_rest(v, z), [above(z, 0)], call)
 
-    calls = [call for call in expr.atoms(log_besseli, log_besselk) if not call.args[1].is_number]
-    if large := [call for call in calls if call.args[0].is_number and call.args[0] > LARGE_ORDER]:
-        uniform = {
-            call: debye(call.args[0], call.args[1], _sign(call), sympy.sqrt, log, sympy.pi) for call in large
-        }
-        least = EPS ** Rational(-1, DEBYE_TERMS + 2) - 1
-        return either(expr.xreplace(uniform), [above(call.args[0], least) for call in large], expr)
+    calls = _bessel_calls(expr)
     if order and len(calls) == 1 and calls[0].args[1] == theta:
         series, tests = hankel(calls[0])
         far = _summed(_gathered(expr.xreplace({calls[0]: series}), theta))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cache
+from math import perm
 from typing import Any
 
 from sympy import Poly, Rational, Symbol
@@ -25,23 +26,28 @@ def _debye_polynomials() -> list[Poly]:
     return found
 
 
-def debye(v: Any, z: Any, sign: Any, sqrt: Callable[[Any], Any], log: Callable[[Any], Any], pi: Any) -> Any:
-    """log I (sign 1) or log K (sign −1) for a large order and any z, as an expression or on nodes."""
-    size, total = sqrt(v * v + z * z), 0
-    for j in range(3 * DEBYE_TERMS, -1, -1):
-        weights = ((k, polynomial.nth(j)) for k, polynomial in enumerate(_debye_polynomials()))
-        total = total * (v / size) + sum(
-            (sign / v) ** k * Fraction(int(w.p), int(w.q)) for k, w in weights if w
+def debye_sum(order: int, w: Node, t: Node) -> Node:
+    """A derivative by t of Σ U_k(t) wᵏ, where the U_k are Debye's polynomials."""
+    total, powers = t.graph.zero, [w**k for k in range(DEBYE_TERMS + 1)]
+    for j in range(3 * DEBYE_TERMS, order - 1, -1):
+        weights = zip(powers, (polynomial.nth(j) for polynomial in _debye_polynomials()), strict=True)
+        total = total * t + sum(part * Fraction(int(c.p), int(c.q)) for part, c in weights if c) * perm(
+            j, order
         )
-    return (
-        sign * (size - v * log(v + size) - log(pi) / 2) + sign * v * log(z) - log(2 * size) / 2 + log(total)
-    )
+    return total
+
+
+def debye(v: Any, z: Any, sign: Any, sqrt: Any, log: Any, pi: Any, series: Any) -> Any:
+    """log I (sign 1) or log K (sign −1) for a large order and any z, as an expression or on nodes."""
+    size = sqrt(v * v + z * z)
+    leading = sign * (size - v * log(v + size) - log(pi) / 2) + sign * v * log(z) - log(2 * size) / 2
+    return leading + log(series(0, sign / v, v / size))
 
 
 @cache
 def _debye() -> Routine:
     def body(v: Node, z: Node, sign: Node) -> list[Node]:
-        return [debye(v, z, sign, sqrt, log, v.graph.apply("pi"))]
+        return [debye(v, z, sign, sqrt, log, v.graph.apply("pi"), debye_sum)]
 
     summary = "log I (sign 1) or log K (sign -1) of a large order, by Debye's series."
     return control.routine("debye", ("v", "z", "sign"), False, body, summary)

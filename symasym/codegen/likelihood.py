@@ -8,6 +8,7 @@ import sympy
 from sympy import Add, Dummy, Expr, S, Symbol
 
 from symasym.algebra.exact import ExactField
+from symasym.algebra.special import Phi
 from symasym.algebra.taylor import derivative_table
 from symasym.codegen import control
 from symasym.codegen.asymptotic import (
@@ -217,7 +218,9 @@ class Scope:
         return self.bounds(model.parameter, y)
 
     def _holds(self, condition: Expr, theta: Node | None, y: Node) -> Node:
-        return ~(self.value(condition, theta, y) <= 0)  # 0/0 is a removable singularity
+        value = self.value(condition, theta, y)  # NaN passes, since 0/0 is a removable singularity
+        may_underflow = condition.has(Phi, sympy.erf, sympy.exp)
+        return ~(value < 0 if may_underflow else value <= 0)
 
     def support(self, theta: Node, y: Node) -> list[Node]:
         """The tests that tie θ to y or to the constants."""

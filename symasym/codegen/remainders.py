@@ -14,7 +14,7 @@ from symasym.algebra.partials import partial_derivative
 from symasym.algebra.special import hyp1f1
 from symasym.codegen import functions
 from symasym.codegen.control import precision
-from symasym.codegen.extremes import EVERYWHERE
+from symasym.codegen.extremes import EVERYWHERE, debye_sum
 from symasym.codegen.functions import select
 from symasym.codegen.graph import Node
 
@@ -123,6 +123,18 @@ class besseli_quotient(Remainder):
         v, z = args
         is_tiny = abs(z) < precision(z.graph, Fraction(1, 2))
         return select(is_tiny, 1 / (2 * v + 2), EVERYWHERE["besseli_ratio"](v, z) / z)
+
+
+class debye_series(Remainder):
+    """Derivative k by t of Debye's series in w."""
+
+    def slope(self) -> Expr:
+        k, w, t = self.args
+        return debye_series(k + 1, w, t)
+
+    @staticmethod
+    def on_nodes(*args: Node) -> Node:
+        return debye_sum(int(args[0].data), args[1], args[2])
 
 
 class gamma_series(Remainder):

@@ -105,6 +105,29 @@ def test_nine_digits_remain(name, target):
     )
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("text", "ranges", "constants", "y"),
+    [
+        (
+            "-(y - theta)^2/2 - log(Phi(b - theta) - Phi(a - theta))",
+            {"y": ("a", "b")},
+            {"a": 1, "b": 7},
+            1.01,
+        ),
+        ("theta*y + v*log(theta) - log(besseli(v, theta))", UNIT | SHAPE, {"v": 383}, 0.99),
+    ],
+)
+def test_free_constants_cost_no_digits(text, ranges, constants, y):
+    free, fixed = (
+        compile_functions(load_model(text, range=ranges, at=at), 4, "exponential", "numpy")
+        for at in ({}, constants)
+    )
+    thetas = fixed.mle(y) * np.array([0.5, 0.99, 1, 1.2])
+    assert free.rstar(y, thetas, **constants) == pytest.approx(fixed.rstar(y, thetas), rel=1e-9, abs=1e-9)
+    assert free.invariants(y, **constants) == pytest.approx(fixed.invariants(y), abs=1e-9)
+
+
 def test_a_huge_shape_has_both_limits():
     text, ranges, _ = CASES["gamma of mean 1"]
     f = symasym.derive(text, range=ranges).compile()
