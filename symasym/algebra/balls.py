@@ -44,7 +44,7 @@ def _by_sympy(expr: Expr) -> Ball:
     """The value of what FLINT lacks. Its error bound is an estimate."""
     try:
         number = expr.evalf(mpmath.libmp.prec_to_dps(ctx.prec) + 3)
-    except (ArithmeticError, ValueError, mpmath.libmp.NoConvergence):
+    except (ArithmeticError, TypeError, ValueError, mpmath.libmp.NoConvergence):
         return NAN
     if not (number.is_Float or number.is_Rational):
         return NAN
