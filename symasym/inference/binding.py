@@ -14,7 +14,7 @@ from symasym.codegen.care import careful
 from symasym.errors import DataError, UsageError
 from symasym.inference.formula import design_columns, evaluate, read_formula, response_column
 from symasym.inference.problem import Design, Problem
-from symasym.inference.slots import RowModel, find_slots, fresh_symbol, in_pieces
+from symasym.inference.slots import RowModel, exact_on_data, find_slots, fresh_symbol, in_pieces
 from symasym.inference.table import RowNames, Table, listing
 from symasym.models.domain import real_range
 from symasym.models.inputs import Bounds, as_bounds, as_expression, as_table
@@ -49,6 +49,7 @@ def structure(model: Model) -> Structure:
                 margins.append(margin)
     optional = [S.Zero if expr is None else model.fix(expr) for expr in (model.pivot, model.mean)]
     exprs = [model.fixed_log_density, *optional, *map(model.fix, model.bounds(y)), *margins]
+    exprs = [exact_on_data(expr, y, *parameters) for expr in exprs]
     exprs[0] = careful(exprs[0])
     exprs, multipliers = find_slots([in_pieces(expr) for expr in exprs], y, parameters)
     density, pivot, mean, low, high, *margins = exprs

@@ -42,7 +42,7 @@ def no_maximum(likelihood: Likelihood, ascent: Ascent, search: StartSearch) -> S
     start = search.first
     problem, point = likelihood.problem, ascent.surface.point
     where = listing(problem.describe(likelihood.coordinates.parameters(point)[0]))
-    if tangled := _unidentified(likelihood, [start, start, *search.positive(1)]):
+    if tangled := _unidentified(likelihood, [start, start, search.positive(1)[0]]):
         return ModelError(
             f"the likelihood is flat: the data say nothing about {tangled[0]}"
             if len(tangled) == 1
@@ -56,10 +56,9 @@ def no_maximum(likelihood: Likelihood, ascent: Ascent, search: StartSearch) -> S
         )
     if escapes := _escapes(likelihood, ascent, start):
         may_lack_range = not problem.meanings and any(escape.endswith("-inf") for escape in escapes)
-        return DataError(
-            f"the estimate is on the boundary: the likelihood keeps rising as {listing(escapes)}. {NO_RSTAR}"
-            + ". If a parameter has a narrower range, give it with --range" * may_lack_range
-        )
+        hint = ". If a parameter has a narrower range, give it with --range" if may_lack_range else ""
+        rising = f"the likelihood keeps rising as {listing(escapes)}"
+        return DataError(f"the estimate is on the boundary: {rising}. {NO_RSTAR}{hint}")
     nudges = np.vstack([1e-3 * ascent.step, 1e-6 * np.diag(point[0]), -1e-6 * np.diag(point[0])])
     beyond = likelihood.values(point + nudges)
     if not ascent.converged[0] and not np.isfinite(beyond).all():

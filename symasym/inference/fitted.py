@@ -9,7 +9,7 @@ from symasym.inference.maximum import find_maximum
 from symasym.inference.problem import Problem
 from symasym.inference.progress import counting
 from symasym.inference.table import listing
-from symasym.inference.tangent import Tangent
+from symasym.inference.tangent import Tangent, tangent_model
 
 NEGLIGIBLE_MODE = 10
 """A mode this far below the highest in log-likelihood is outside any usual confidence set."""
@@ -33,7 +33,7 @@ class Fitted:
     @cached_property
     @quietly
     def tangent(self) -> Tangent:
-        return Tangent(self.likelihood, self.mode)
+        return tangent_model(self.likelihood, self.mode)
 
     @cached_property
     def covariance(self) -> np.ndarray:

@@ -12,10 +12,10 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from sympy import Add, Eq, Expr, Ne, Symbol
+from sympy import Add, Expr, Symbol
 
 from symasym.errors import DataError, ModelError
-from symasym.inference.slots import kernel
+from symasym.inference.slots import exact_on_data, kernel
 from symasym.inference.table import RowNames, Table, listing
 from symasym.models.reader import read_expression
 
@@ -163,20 +163,11 @@ def evaluate(name: str, expr: Expr, columns: Mapping[str, np.ndarray], rows: Row
     if expr.is_Symbol:
         values = columns[expr.name]
     else:
-        values = kernel((_with_exact_equalities(expr),), symbols)(
-            *(columns[symbol.name] for symbol in symbols)
-        )[0]
+        values = kernel((exact_on_data(expr),), symbols)(*(columns[symbol.name] for symbol in symbols))[0]
         values = np.broadcast_to(values, len(rows.numbers))
     if not np.isfinite(values).all():
         raise DataError(f"{name} is not finite at {rows.place(np.flatnonzero(~np.isfinite(values)))}")
     return values
-
-
-def _with_exact_equalities(expr: Expr) -> Expr:
-    """Kernels pass over an equality as a single point, but status == 1 holds in whole rows of the data."""
-    equal = {test: (test.lhs <= test.rhs) & (test.lhs >= test.rhs) for test in expr.atoms(Eq)}
-    unequal = {test: (test.lhs < test.rhs) | (test.lhs > test.rhs) for test in expr.atoms(Ne)}
-    return expr.xreplace(equal | unequal)
 
 
 def response_column(

@@ -4,7 +4,8 @@ import random
 from collections.abc import Sequence
 from functools import lru_cache
 
-from sympy import Add, Basic, Expr, Float, S, Symbol
+from sympy import Add, Basic, Expr, Float, S, Symbol, Tuple
+from sympy.core.relational import Relational
 
 from symasym.algebra.partials import Partial
 
@@ -13,9 +14,8 @@ DIGITS = 40
 
 def vanishes(terms: Sequence[Expr], y: Symbol) -> bool:
     """Whether the sum is identically zero, judged to 25 digits at arbitrary points."""
-    tested, has_partials = False, any(term.has(Partial) for term in terms)
-    # A derivative by a shape is very slow on its branch cut.
-    for response in 0.0371, 0.9613, 2.7319, *([] if has_partials else [-0.6173]):
+    tested = False
+    for response in _responses(Tuple(*terms), y):
         try:
             values = [_trial_value(term, y, response) for term in terms]
             total = abs(complex(Add(*values).evalf(DIGITS)))
@@ -26,6 +26,21 @@ def vanishes(terms: Sequence[Expr], y: Symbol) -> bool:
             return False
         tested |= total == total
     return tested
+
+
+def _responses(terms: Tuple, y: Symbol) -> list[float]:
+    """Values of y to try, with some on either side of each knot such as y < 20."""
+    tests = [test for test in terms.atoms(Relational) if test.free_symbols == {y}]
+    knots = sorted({float(side) for test in tests for side in test.args if side.is_number and side != 0})
+    # A derivative by a shape is very slow on its branch cut.
+    negative = [] if terms.has(Partial) else [-0.6173]
+    return [
+        0.0371,
+        0.9613,
+        2.7319,
+        *negative,
+        *(knot * factor for knot in knots for factor in (0.983, 1.019)),
+    ]
 
 
 @lru_cache(maxsize=8192)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from sympy import S, loggamma, oo, pi
+from sympy import S, oo, pi
 
 from symasym.errors import ModelError
 from symasym.inference.progress import progress
@@ -38,10 +38,6 @@ def integrated_directions(row: RowModel, arguments: Sequence[np.ndarray]) -> np.
 def _with_support(row: RowModel, table: np.ndarray, spread: float) -> RowModel:
     """The row with its own support or, failing that, a usual one over which it is a density."""
     y = table[0]
-    # With large counts, a Poisson or binomial probability also integrates to very nearly 1.
-    has_factorial = any(call.has(row.variable) for call in row.log_density.atoms(loggamma))
-    if has_factorial and _is_whole(y):
-        raise ModelError(f"{row.variable} is a count; say so with --discrete (discrete = true)")
     usual = [ends for ends in USUAL_SUPPORTS if ends[0] <= y.min() and y.max() <= ends[1]]
     for support in row.support, *(usual if row.support == (-oo, oo) else ()):
         if _is_normalised(candidate := replace(row, support=support), table, spread):
@@ -49,7 +45,7 @@ def _with_support(row: RowModel, table: np.ndarray, spread: float) -> RowModel:
     raise not_normalised(row, y)
 
 
-def _is_whole(values: np.ndarray) -> bool:
+def is_whole(values: np.ndarray) -> bool:
     return bool((values == np.round(values)).all())
 
 
@@ -80,11 +76,13 @@ def _is_normalised(row: RowModel, table: np.ndarray, spread: float) -> bool:
 
 def not_normalised(row: RowModel, response: np.ndarray) -> ModelError:
     y = row.variable
-    verb, mend = "integrate", "; or give a pivot in a model file" + f". {CENSORING}" * bool(row.covariates)
+    verb = "sum" if row.discrete else "integrate"
     if row.discrete:
-        verb, mend = "sum", ""
-    elif _is_whole(response):
+        mend = ""
+    elif is_whole(response):
         mend = f". If {y} is a count, say so with --discrete (discrete = true)"
+    else:
+        mend = "; or give a pivot in a model file" + (f". {CENSORING}" if row.covariates else "")
     return ModelError(
         f"V needs a whole density, and this one does not {verb} to a constant over the range of {y}. "
         f"Include every term, those in {y} alone too; give the support with --range {y}=LOW,HIGH{mend}"

@@ -33,7 +33,9 @@ def find_holes(log_density: Function, arguments: int, slots: int) -> tuple[Hole,
         for centre in 0.0, 1.0, -1.0:
             moved = centre + np.array([[0], [-1e-4], [1e-4], [1e-6]])
             there, *beside = log_density(*others[:place], moved, *others[place + 1 :])[0]
-            if (~np.isfinite(there) & (np.ptp(beside, axis=0) < 0.1)).any():
+            # With no change at all nothing cancels: a term has vanished, as in a mixture with a scale near 0.
+            change = np.ptp(beside, axis=0)
+            if (~np.isfinite(there) & (change > 0) & (change < 0.1)).any():
                 holes.append((place, centre))
     return tuple(holes)
 

@@ -12,7 +12,7 @@ import sympy
 from sympy import Add, Expr, Mul, Piecewise, S, Symbol
 
 from symasym.errors import ModelError
-from symasym.inference.cases import MOST_SWITCHES, branches, corners, is_on_columns
+from symasym.inference.cases import branches, corners, has_few_branches
 from symasym.inference.identities import is_free_of, vanishes
 from symasym.inference.slots import RowModel, derivative
 
@@ -28,27 +28,31 @@ class Direction:
 @lru_cache(maxsize=128)
 def closed_directions(row: RowModel) -> tuple[Direction | None, ...]:
     """For each slot; None where quadrature or summation is needed."""
-    switches = {piece.args[0].cond for piece in row.log_density.atoms(Piecewise) if is_on_columns(row, piece)}
-    if len(switches) > MOST_SWITCHES:
-        return (None,) * len(row.slots)
+    y, unknown = row.variable, (None,) * len(row.slots)
     if not row.discrete:
-        return tuple(_direction(row, slot) for slot in row.slots)
-    means = [(_linear_mean(row, density), test) for density, test in branches(row, row.log_density)]
-    if any(mean is None for mean, _ in means):
-        return (None,) * len(row.slots)
-    mean = Piecewise(*means) if row.mean is None else row.mean
-    return tuple(Direction(derivative(mean, slot), row.variable - mean) for slot in row.slots)
+        return tuple(_direction(row, slot) for slot in row.slots) if has_few_branches(row) else unknown
+    if not _has_linear_scores(row) or (row.mean is None and not has_few_branches(row)):
+        return unknown
+    mean = row.mean
+    if mean is None:
+        mean = Piecewise(*((_mean(row, density), test) for density, test in branches(row, row.log_density)))
+    return tuple(Direction(derivative(mean, slot), y - mean) for slot in row.slots)
 
 
-def _linear_mean(row: RowModel, density: Expr) -> Expr | None:
-    """If the scores are linear in y, the y at which they vanish, since that is its mean."""
-    y = row.variable
-    if any(piece.has(y) for piece in density.atoms(Piecewise)):
-        return None
-    rates = {score: derivative(score, y) for score in row.derivatives(density, 1)[1:]}
-    if not all(vanishes(Add.make_args(derivative(rate, y)), y) for rate in rates.values()):
-        return None
-    return next(((-score / rate).xreplace({y: S.Zero}) for score, rate in rates.items() if rate != 0), None)
+def _has_linear_scores(row: RowModel) -> bool:
+    y, density = row.variable, row.log_density
+    if any(test.has(y) for piece in density.atoms(Piecewise) for _, test in piece.args):
+        return False
+    bends = (derivative(derivative(score, y), y) for score in row.derivatives(density, 1)[1:])
+    return all(vanishes(Add.make_args(part), y) for bend in bends for part, _ in branches(row, bend))
+
+
+def _mean(row: RowModel, density: Expr) -> Expr:
+    """The y at which a linear score vanishes. Where no score holds y, the mean does not move."""
+    for score in row.derivatives(density, 1)[1:]:
+        if (rate := derivative(score, row.variable)) != 0:
+            return (-score / rate).xreplace({row.variable: S.Zero})
+    return S.Zero
 
 
 @lru_cache(maxsize=128)

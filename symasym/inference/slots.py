@@ -109,6 +109,13 @@ def in_pieces(expr: Expr) -> Expr:
     return expr.replace(sympy.sign, lambda z: Piecewise((1, z >= 0), (-1, True)))
 
 
+def exact_on_data(expr: Expr, *unknown: Symbol) -> Expr:
+    """Kernels pass over an equality as a single point, but status == 1 holds in whole rows of the data."""
+    equal = {test: (test.lhs <= test.rhs) & (test.lhs >= test.rhs) for test in expr.atoms(sympy.Eq)}
+    unequal = {test: (test.lhs < test.rhs) | (test.lhs > test.rhs) for test in expr.atoms(sympy.Ne)}
+    return expr.xreplace({test: exact for test, exact in (equal | unequal).items() if not test.has(*unknown)})
+
+
 def fresh_symbol(name: str, taken: set[Symbol]) -> Symbol:
     while Symbol(name) in taken:
         name += "_"

@@ -70,16 +70,20 @@ class StartSearch:
     def positive(self, count: int) -> np.ndarray:
         """Starts with every single parameter above 0.
 
-        A scale that was given no range may make a formula that is no density, and has no bound, below 0.
+        A scale or a weight that was given no range may make a formula that is no density, and has no bound.
+        A weight does so above 1 as well, so in further starts each parameter in turn is held at ½.
         """
         random, is_single = np.random.default_rng(0), self.plain == 1
         moves = [(own, np.where(is_single[own], np.abs(values), values)) for own, values in self.moves]
-        points = []
-        for attempt in range(count):
+
+        def start(moves: list[Move], held: list[int]) -> np.ndarray:
             guesses = self._guesses(random, GUESSES)
             guesses[:, is_single] = np.abs(guesses[:, is_single])
-            points.append(self._sweep(guesses[self._best(guesses)], moves if attempt % 2 else []))
-        return np.array(points)
+            guesses[:, held] = 0.5
+            return self._sweep(guesses[self._best(guesses)], [move for move in moves if move[0] != held])
+
+        points = [start(moves if attempt % 2 else [], []) for attempt in range(count)]
+        return np.array(points + [start(moves, [int(index)]) for index in np.flatnonzero(is_single)])
 
     def _guesses(self, random: np.random.Generator, count: int) -> np.ndarray:
         guesses = np.tile(self.plain, (count, 1))
@@ -151,13 +155,14 @@ def _periods(row: RowModel) -> list[float | None]:
     """For each slot that is an angle, the length of a turn. Any other turn would do as well, but look odd."""
     waves = row.log_density.atoms(sympy.sin, sympy.cos, sympy.tan)
     rest = sympy.Tuple(row.log_density.xreplace({wave: sympy.Dummy() for wave in waves}), *row.support)
-    periods = []
+    periods: list[float | None] = []
     for slot in row.slots:
         rates = {abs(wave.args[0].diff(slot)) for wave in waves} - {0}
-        is_angle = rates and all(rate.is_number for rate in rates) and not rest.has(slot)
-        slowest = min(rates) if is_angle else None
-        is_angle = is_angle and all((rate / slowest).is_integer for rate in rates)
-        periods.append(float(2 * sympy.pi / slowest) if is_angle else None)
+        is_angle = bool(rates) and not rest.has(slot) and all(rate.is_number for rate in rates)
+        if is_angle and all((rate / min(rates)).is_integer for rate in rates):
+            periods.append(float(2 * sympy.pi / min(rates)))
+        else:
+            periods.append(None)
     return periods
 
 

@@ -33,7 +33,7 @@ class Formulas:
 
 
 def tangent_formulas(fitted: Fitted) -> Formulas:
-    row, tangent = fitted.problem.row, fitted.tangent
+    row, tangent = fitted.tangent.row, fitted.tangent
     y, density, taken = row.variable, row.log_density, set(row.arguments)
     hats = {slot: fresh_symbol(f"{slot}_hat", taken) for slot in row.slots}
     dummy, (low, high) = fresh_symbol("u", taken), row.support

@@ -40,7 +40,7 @@ def fit_latex(summary: Summary) -> str:
         plots=[_plot(findings) for findings in summary.findings[:MOST_PLOTS]],
         density=sheet.display([(r"\ell", formulas.log_density), *predictors]),
         has_predictor=bool(predictors),
-        is_discrete=problem.row.discrete,
+        is_discrete=summary.fitted.tangent.row.discrete,
         V=sheet.display((f"v_{{{formula(slot)}}}", expr) for slot, expr in formulas.V.items())
         if formulas.V
         else "",

@@ -7,8 +7,9 @@ import pytest
 from numerical_rstar import numerical_r_and_q
 from scipy import special, stats
 
-from symasym import DataError, ModelError, UsageError, infer
+from symasym import DataError, Model, ModelError, UsageError, infer
 from symasym.cli import main
+from symasym.inference.binding import structure
 
 ROWS = 40
 X, Z = np.random.default_rng(0).uniform(0, 2, (2, ROWS))
@@ -109,11 +110,43 @@ COUNTS = {
 
 
 @pytest.mark.parametrize("model", COUNTS)
-def test_a_count_must_be_declared_but_needs_no_mean(model):
-    data = {"y": sample(*COUNTS[model]), "x": X}
-    with pytest.raises(ModelError, match="--discrete"):
-        infer(model, data, parameters=["a", "b"], interest="b").interval()
+def test_a_count_needs_no_flag_and_no_mean(model):
+    data = {"y": sample(*COUNTS[model])}
+    check(model, "a b", COUNTS[model][0], data)
     check(model, "a b", COUNTS[model][0], data, discrete=True)
+
+
+@pytest.mark.parametrize(
+    ("model", "failure"),
+    [
+        ("log(Phi(y*(a + b*x)))", -1),
+        ("log(Phi((2*y - 1)*(a + b*x)))", 0),
+        ("Piecewise((log(Phi(a + b*x)), y == 1), (log(Phi(-a - b*x)), True))", 0),
+    ],
+)
+def test_a_binary_response_however_it_is_typed(model, failure):
+    usual = "y*log(Phi(a + b*x)) + (1 - y)*log(1 - Phi(a + b*x))"
+    y = sample(*COUNTS[usual])
+    expected = infer(usual, {"y": y, "x": X}, parameters=["a", "b"], interest="b", discrete=True)
+    fit = infer(model, {"y": np.where(y, 1, failure), "x": X}, parameters=["a", "b"], interest="b")
+    assert fit.interval() == pytest.approx(expected.interval())
+
+
+@pytest.mark.parametrize(
+    "mean",
+    [
+        "a + Piecewise((b, g == 1), (0, True))*x",
+        "a + " + " + ".join(f"Piecewise((b, x > {step}/3), (0, True))" for step in range(1, 6)),
+    ],
+)
+def test_a_given_mean_with_tests_of_the_columns(mean):
+    multiplier = GROUP * X if "g" in mean else np.floor(3 * X)
+    data = {"y": sample(lambda t: stats.poisson(t + multiplier), 3), "x": X, "g": GROUP, "w": multiplier}
+    fit, expected = (
+        infer(Model(f"y*log({m}) - ({m})", parameters=["a", "b"], discrete=True, mean=m), data, interest="b")
+        for m in (mean, "a + b*w")
+    )
+    assert fit.interval() == pytest.approx(expected.interval())
 
 
 def test_discrete_on_the_command_line(capsys):
@@ -154,10 +187,44 @@ def test_a_point_mass_in_a_continuous_response_is_refused(condition):
         infer(model, {"y": [0, 1.2, 0, 0.4, 2.9]}, parameters=["m", "s"], interest="m").interval()
 
 
-def test_large_counts_do_not_pass_for_a_continuous_response():
-    data = {"y": sample(lambda t: stats.poisson(t * (1 + X)), 50), "x": X}
-    with pytest.raises(ModelError, match="--discrete"):
-        infer("y*log(theta + 50*x) - theta - lgamma(y + 1)", data, range={"y": (0, "inf")}).interval()
+def test_a_row_on_a_step_of_the_density_is_no_point_mass():
+    model = "Piecewise((log(a) - a*y, y <= 20), (log(b) - 20*a - b*(y - 20), True))"
+    on, beside = (
+        infer(model, {"y": [3, 8, 14, knot, 26, 31, 45]}, parameters=["a", "b"], interest="a").interval()
+        for knot in (20, 20 - 1e-8)
+    )
+    assert on == pytest.approx(beside)
+
+
+@pytest.mark.parametrize(
+    "beyond", ["log(k*a/{c}) - a - k*a*(y/{c} - 1)", "-a*(y/{c})^k"], ids=["spliced", "censored"]
+)
+def test_a_pivot_is_checked_beyond_a_knot_whatever_the_units(beyond):
+    model = f"Piecewise((log(k*a/{{c}}) + (k - 1)*log(y/{{c}}) - a*(y/{{c}})^k, y < {{c}}), ({beyond}, True))"
+    y, options = sample(stats.weibull_min, 1.5), {"parameters": ["k", "a"], "range": {"y": (0, "inf")}}
+    small, large = (
+        infer(model.format(c=c), {"y": c * y}, interest="k", **options).interval() for c in (1, 20)
+    )
+    assert large == pytest.approx(small)
+
+
+@pytest.mark.parametrize("level", [50, 1e9])
+def test_large_counts_with_their_factorial(level):
+    data = {"y": sample(lambda t: stats.poisson(t * (1 + X)), level), "x": X}
+    model, options = "y*log(a + b*x) - a - b*x - lgamma(y + 1)", {"parameters": ["a", "b"], "interest": "b"}
+    fit, declared = (infer(model, data, discrete=discrete, **options) for discrete in (False, True))
+    assert fit.interval() == pytest.approx(declared.interval(), abs=1e-3 * fit.se)
+
+
+@pytest.mark.filterwarnings("ignore:the estimate is a local maximum")
+def test_a_mixture_with_no_ranges():
+    random = np.random.default_rng(0)
+    data = {"y": np.r_[random.normal(50, 1, 40), random.normal(50, 6, 20)]}
+    model = "log(p*exp(-(y - m)^2/(2*s^2))/s + (1 - p)*exp(-(y - m)^2/(2*u^2))/u)"
+    ranges = {"p": (0, 1), "s": (0, "inf"), "u": (0, "inf")}
+    free, ranged = (infer(model, data, parameters=list("pmsu"), range=given) for given in (None, ranges))
+    assert free.log_likelihood == pytest.approx(ranged.log_likelihood)
+    assert not structure(Model(model, parameters=list("pmsu"))).row.holes
 
 
 def test_a_usual_support_is_found():
