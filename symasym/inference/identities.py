@@ -28,19 +28,16 @@ def vanishes(terms: Sequence[Expr], y: Symbol) -> bool:
     return tested
 
 
+def knots(expr: Basic, y: Symbol) -> list[float]:
+    """The numbers with which y itself is compared, as in y < 20."""
+    sides = (side for test in expr.atoms(Relational) if y in test.args for side in test.args)
+    return sorted({float(side) for side in sides if side.is_number})
+
+
 def _responses(terms: Tuple, y: Symbol) -> list[float]:
-    """Values of y to try, with some on either side of each knot such as y < 20."""
-    tests = [test for test in terms.atoms(Relational) if test.free_symbols == {y}]
-    knots = sorted({float(side) for test in tests for side in test.args if side.is_number and side != 0})
+    beside_knots = [knot * factor for knot in knots(terms, y) if knot for factor in (0.983, 1.019)]
     # A derivative by a shape is very slow on its branch cut.
-    negative = [] if terms.has(Partial) else [-0.6173]
-    return [
-        0.0371,
-        0.9613,
-        2.7319,
-        *negative,
-        *(knot * factor for knot in knots for factor in (0.983, 1.019)),
-    ]
+    return [0.0371, 0.9613, 2.7319, *([] if terms.has(Partial) else [-0.6173]), *beside_knots]
 
 
 @lru_cache(maxsize=8192)

@@ -6,11 +6,13 @@ two shows whether the density integrates to a constant over its range.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from sympy import S, oo, pi
 
 from symasym.errors import ModelError
+from symasym.inference.identities import knots
 from symasym.inference.progress import progress
 from symasym.inference.slots import RowModel
 
@@ -90,18 +92,23 @@ def not_normalised(row: RowModel, response: np.ndarray) -> ModelError:
 
 
 class _Tail:
-    """The part of the support on one side of each observation, mapped to 0 < x < ∞."""
+    """The part of the support on one side of each observation, cut at knots, where the density may step."""
 
     def __init__(self, row: RowModel, table: np.ndarray, side: int, spread: float) -> None:
         self.table, self.side = table, side
         self._value = row.outputs(row.log_density)
         self._scores = row.outputs(*row.derivatives(row.log_density, 1))
         self.observed = self._value(*table)[0]
-        self.end = self._natural_end(row.outputs(row.support[side > 0])(*table)[0], spread)
-        points, slopes = self._map(PROBES * spread, slice(None))
-        masses = np.nan_to_num(np.exp(self._value(points, *table[1:])[0] - self.observed) * slopes) * PROBES
-        self.mass = masses.sum(axis=0)
-        self.scale = spread * PROBES[masses.argmax(axis=0), 0]
+        y, end = table[0], self._natural_end(row.outputs(row.support[side > 0])(*table)[0], spread)
+        cuts = [np.clip(knot, *np.sort([y, end], axis=0)) for knot in knots(row.log_density, row.variable)]
+        self.mass, self.stretches = np.zeros(len(y)), []
+        for near, far in pairwise([y, *cuts[::side], end]):
+            points, slopes = self._map(PROBES * spread, near, far)
+            masses = (
+                np.nan_to_num(np.exp(self._value(points, *table[1:])[0] - self.observed) * slopes) * PROBES
+            )
+            self.mass += masses.sum(axis=0)
+            self.stretches.append(np.array([near, far, spread * PROBES[masses.argmax(axis=0), 0]]))
 
     def _natural_end(self, given: np.ndarray, spread: float) -> np.ndarray:
         """The given end or, if it comes first and matters, where the log-density stops being real."""
@@ -124,12 +131,11 @@ class _Tail:
             end[rows] = np.where(inside * outside <= 0, 0, inside)
         return end
 
-    def _map(self, x: np.ndarray, rows: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray]:
-        """The point at x, found from whichever end is nearer, and its derivative."""
-        y, end = self.table[0, rows], self.end[rows]
-        width = np.abs(end - y)
+    def _map(self, x: np.ndarray, near: np.ndarray, far: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The point of a stretch at 0 < x < ∞, found from whichever end is closer, and its derivative."""
+        width = np.abs(far - near)
         left = 1 / (1 + x / width)
-        return np.where(left > 0.5, y + self.side * x * left, end - self.side * width * left), left**2
+        return np.where(left > 0.5, near + self.side * x * left, far - self.side * width * left), left**2
 
     def integral(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """V from this tail by the exp-sinh rule, and the same integral of absolute values."""
@@ -145,8 +151,12 @@ class _Tail:
         return self.side * total, size
 
     def _sums(self, nodes: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        x = self.scale[rows] * np.exp(np.pi / 2 * np.sinh(nodes))[:, None]
-        points, slopes = self._map(x, rows)
+        return np.sum([self._sums_over(stretch, nodes, rows) for stretch in self.stretches], axis=0)
+
+    def _sums_over(self, stretch: np.ndarray, nodes: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        near, far, scale = stretch[:, rows]
+        x = scale * np.exp(np.pi / 2 * np.sinh(nodes))[:, None]
+        points, slopes = self._map(x, near, far)
         value, *scores = self._scores(points, *self.table[1:, rows])
         weights = np.exp(value - self.observed[rows]) * (slopes * x) * (np.pi / 2 * np.cosh(nodes))[:, None]
         terms = np.array(scores) * weights

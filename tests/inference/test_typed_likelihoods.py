@@ -208,6 +208,29 @@ def test_a_pivot_is_checked_beyond_a_knot_whatever_the_units(beyond):
     assert large == pytest.approx(small)
 
 
+class SteppedHazard:
+    def __init__(self, theta):
+        self.early, self.late = np.exp(theta[1] + theta[0] * X), np.exp(theta[2] + theta[0] * X)
+
+    def support(self):
+        return 0, np.inf
+
+    def cdf(self, y):
+        return -np.expm1(-self.early * np.minimum(y, 20) - self.late * np.maximum(y - 20, 0))
+
+    def pdf(self, y):
+        return np.where(y < 20, self.early, self.late) * (1 - self.cdf(y))
+
+    def logpdf(self, y):
+        return np.log(self.pdf(y))
+
+
+def test_regression_with_a_step_in_the_hazard():
+    early, late = "a + c*x - exp(a + c*x)*y", "b + c*x - 20*exp(a + c*x) - exp(b + c*x)*(y - 20)"
+    data = {"y": 22 * sample(stats.weibull_min, 1.5)}
+    check(f"Piecewise(({early}, y < 20), ({late}, True))", "c a b", SteppedHazard, data)
+
+
 @pytest.mark.parametrize("level", [50, 1e9])
 def test_large_counts_with_their_factorial(level):
     data = {"y": sample(lambda t: stats.poisson(t * (1 + X)), level), "x": X}
