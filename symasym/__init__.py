@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from symasym.models.model import Model
     from symasym.models.reader import read_expression
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "DataError",
     "Derivation",
