@@ -20,6 +20,7 @@ from symasym.algebra.zeros import Ball, Crossing, crossings, grid, is_pole, refi
 
 MOST_BITS = 2048
 """A value that cannot be told from zero at this precision counts as zero."""
+_TINY = arb(2) ** -100_000
 
 
 def to_float(value: Ball) -> float:
@@ -74,8 +75,8 @@ class Balls:
             return by_differences(
                 lambda *at: self.apply(function.of, at), args[: len(args) // 2], args[len(args) // 2 :]
             )
-        if not all(arg.is_finite() and abs(arg) < 1e12 for arg in args):
-            return NAN
+        if not all(arg.is_finite() and abs(arg) < 1e12 and not 0 < abs(arg.mid()) < _TINY for arg in args):
+            return NAN  # mpmath would work with as many digits as the exponent
         exact = [S(int(arg.unique_fmpz())) if arg.is_integer() else _to_sympy(arg) for arg in args]
         return _by_sympy(unevaluated(function, exact))
 
@@ -115,8 +116,9 @@ def _raised(expr: Expr, value: Callable[[Expr], Ball]) -> Ball:
     base, exponent = value(expr.args[0]), expr.args[1]
     if not exponent.is_Integer:
         return power(base, value(exponent))
-    # FLINT's power of a ball about zero is NaN.
-    return math.prod([base] * exponent.p) if 0 < exponent.p < 100 and 0 in base else base**exponent.p
+    if exponent.p > 0 and base.is_finite() and 0 in base:  # FLINT's power of a ball about zero is NaN
+        return arb(0, base.abs_upper() ** exponent.p)
+    return base**exponent.p
 
 
 def _other(expr: Expr, value: Callable[[Expr], Ball]) -> Ball:

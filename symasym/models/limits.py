@@ -110,8 +110,8 @@ def check_numbers(expr: Expr, what: str) -> None:
             raise ModelError(f"in {what}, an argument of {name} is past the limit of 10^15")
         with precision(128):
             has_value = to_ball(call).is_finite()
-        # Only FLINT is quick at a higher precision.
-        if not (has_value or (call.func in FUNCTIONS and evaluate(call, 5) is not None)):
+        can_try_more_digits = all(part.func in FUNCTIONS for part in call.atoms(sympy.Function))  # on FLINT
+        if not (has_value or (can_try_more_digits and evaluate(call, 5) is not None)):
             raise ModelError(
                 f"{what} is not real: it takes {name} of a number for which that has no real value"
             )

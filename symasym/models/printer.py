@@ -55,19 +55,18 @@ def _factor(expr: Expr) -> _Factor:
     exponent = -exponent if divides else exponent
     name = write_expression(base)
     if exponent is S.One:
-        text = _bracketed(base, name, PRECEDENCE["Mul"])
+        text = _bracketed(base, name)
     elif exponent is S.Half:
         text = f"sqrt({name})"
     else:
-        power = _bracketed(exponent, write_expression(exponent), PRECEDENCE["Pow"])
-        text = f"{_bracketed(base, name, PRECEDENCE['Pow'])}^{power}"
+        text = f"{_bracketed(base, name)}^{_bracketed(exponent, write_expression(exponent))}"
     kind = 0 if base.is_number else 1 if base.is_Symbol else 2 if base.is_Add else 3
     size = float(exponent) if exponent.is_Rational else 1
     return _Factor((divides, kind, name, size if divides else -size), text, divides)
 
 
-def _bracketed(expr: Expr, text: str, level: int) -> str:
-    return f"({text})" if precedence(expr) <= level else text
+def _bracketed(expr: Expr, text: str) -> str:
+    return f"({text})" if precedence(expr) <= PRECEDENCE["Pow"] else text
 
 
 class _Printer(StrPrinter):

@@ -196,3 +196,11 @@ def test_nested_extremes_become_cases():
     for value in (-2, 0.1, 0.4, 0.9):
         found = substitute(model.log_density, {y: Rational(str(value)), theta: Rational(3)})
         assert float(found) == pytest.approx(3 * max(value, 1 - min(value, 2 * value, 1 / 3), 0.5) + value)
+
+
+@pytest.mark.parametrize(
+    "number", ["jacobi(expint(2, 1e14), coth(pi), -0.6, 16.7)", "besseli(erf(1), Ci(legendre(0.5, 19)))"]
+)
+def test_a_number_that_mpmath_would_labour_over_is_refused(number):
+    with pytest.raises(ModelError, match="no real value"):
+        Model(f"y*theta + {number}")

@@ -233,6 +233,11 @@ def test_written_expressions_read_back(expr):
     assert read_expression(write_expression(expr)) == expr
 
 
+@pytest.mark.parametrize("inner", [y**-2, 1 / sqrt(y), 1 / (y + 1), y / a, sympy.S.Half])
+def test_an_unevaluated_reciprocal_keeps_its_value(inner):
+    assert read_expression(write_expression(sympy.Pow(inner, -1, evaluate=False))) == 1 / inner
+
+
 FUZZED = """exp log sqrt sin tanh asin abs sign max gamma loggamma polygamma beta binomial lowergamma
 erf erfc Phi besseli besselk hyp1f1 hyp2f1 zeta legendre expint Heaviside root pow hyper""".split()  # noqa: SIM905
 
