@@ -78,7 +78,11 @@ class Fractions:
         if self.longest is None or len(top) <= self.longest:
             return result
         result = result.reduced() if len(top) <= 3 * self.longest else result
-        return result if len(result.top) <= self.longest else TOO_LONG
+        return result if len(result.top) <= self.longest else self.too_long()
+
+    def too_long(self) -> Any:
+        """What stands for a result past the limits."""
+        return TOO_LONG
 
     def invert(self, key: str) -> "Fraction":
         """One over an irreducible polynomial."""
@@ -145,7 +149,7 @@ class Fraction:
         if other.__class__ is not Fraction:
             return other if other is TOO_LONG else Fraction(self.field, self._top * other, self.bottom)
         if len(self._top) * len(other._top) > self.field.most_work:
-            return TOO_LONG
+            return self.field.too_long()
         bottom = self.bottom or other.bottom
         if self.bottom and other.bottom:
             bottom = dict(bottom)
@@ -170,7 +174,7 @@ class Fraction:
         if not self.reduced():
             raise NotSmooth("it divides by zero")
         if 5 * len(self.top) ** 2 > self.field.most_work:
-            return TOO_LONG
+            return self.field.too_long()
         content, factors = self.factored()
         result = self.field.number(content**exponent)
         for key, power in factors.items():

@@ -72,8 +72,9 @@ class Powers:
         self._radicals: dict[Any, Fraction] = {}
 
     def _new(self, expr: Expr, positive: bool = True) -> tuple[str, Fraction]:
+        """The name of a new generator, and the value of `expr`, which may be one that the field had."""
         value = self.field.generator(expr, positive)
-        return str(value.top), value
+        return self.field.names[-1], value
 
     def exp(self, exponent: Fraction, shown: Expr | None = None) -> Any:
         field, result = self.field, self.field.one
@@ -178,7 +179,10 @@ class Powers:
             return radicand**whole
         key = (radicand.key(), index)
         if key not in self._radicals:
-            name, self._radicals[key] = self._new(Pow(radicand.expression(), Rational(1, index)))
+            shown = radicand.expression()
+            if shown.is_Rational and radicand.rational() is None:  # roots of one prime may cancel in SymPy
+                return self.rational_power(self.field.constant(shown), exponent)
+            name, self._radicals[key] = self._new(Pow(shown, Rational(1, index)))
             self.field.radicands[name] = index, radicand
             if not radicand.bottom:
                 self.field.radicals[name] = index, radicand

@@ -84,6 +84,8 @@ class SeriesDomain:
             return self.choose(args[0], self.constant(S.One), self.constant(S.NegativeOne))
         if function is Pow and args[1].has_pole():  # as in (1 + θy)^(1/θ) at θ = 0
             return self.apply(sympy.exp, [args[1] * self.apply(sympy.log, args[:1])])
+        if function is Pow and isinstance(args[1].source, sympy.Integer) and args[0].vanishes_at(0):
+            return args[0] ** args[1].source.p  # the rule below would divide by the base
         pattern = tuple(
             slot if arg.source is None else arg.source for slot, arg in zip(_SLOTS, args, strict=False)
         )

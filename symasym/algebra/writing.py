@@ -30,27 +30,33 @@ class Writer:
         if (number := value.rational()) is not None:
             return to_rational(number)
         content, factors = self._under_radicals(*value.shortly_factored())
+        content, sides = self._with_sides(content, factors)
+        content, parts = _with_absolute_values(content, self._parts(factors, sides))
+        return Mul(to_rational(content), *(part**exponent for part, exponent in parts.items()))
+
+    def _with_sides(self, content: Any, factors: Factors) -> tuple[Any, dict[str, int]]:
+        """The sign with which to write each factor. A difference takes in a minus sign that is left over."""
         sides = {key: self._side(key, in_numerator=exponent == 1) for key, exponent in factors.items()}
         content *= (-1) ** sum(abs(factors[key]) for key, side in sides.items() if side < 0)
         mixed = (key for key, exponent in factors.items() if exponent == 1 and self._is_mixed(key))
         if content < 0 and (key := next(mixed, "")):
             content, sides[key] = -content, -sides[key]
-        for key in factors:
+        return content, sides
+
+    def _parts(self, factors: Factors, sides: dict[str, int]) -> Counter[Expr]:
+        """Each factor as it is written, with its power. Two factors may be written alike."""
+        for key in factors:  # first, since a sum may name a product
             if (key, sides[key]) not in self.sums:
                 self.sums[key, sides[key]] = self._sum(self.field.factor(key) * sides[key])
         parts: Counter[Expr] = Counter()
+        factors = dict(factors)
         for first, second in sorted(self._products):
-            if factors.get(first) == factors.get(second, 0):
+            if first in factors and factors[first] == factors.get(second):
                 parts[self._name(first, second)] += factors.pop(first)
                 del factors[second]
         for key, power in factors.items():
             parts[self.sums[key, sides[key]]] += power
-        for sign in [part for part in parts if isinstance(part, sympy.sign)]:
-            for side in (1, -1):
-                if parts[side * sign.args[0]] % 2:
-                    parts[sympy.Abs(sign.args[0], evaluate=False)] += parts.pop(side * sign.args[0])
-                    content, parts[sign] = content * side, 0
-        return Mul(to_rational(content), *(part**exponent for part, exponent in parts.items()))
+        return parts
 
     def _under_radicals(self, content: Any, factors: Factors) -> tuple[Any, Factors]:
         """Write √(p/q)/p² as (p/q)^(−3/2)/q², so that a sum p stands once."""
@@ -112,3 +118,14 @@ class Writer:
         if not field.definitions.has_names(product):  # a result that needs no definitions is left so
             return product
         return field.name(product, field.product({first: 1, second: 1}))
+
+
+def _with_absolute_values(content: Any, parts: Counter[Expr]) -> tuple[Any, Counter[Expr]]:
+    """Write sign(z)·z^k as |z|^k, for odd k."""
+    for sign in [part for part in parts if isinstance(part, sympy.sign)]:
+        (z,) = sign.args
+        for side in (1, -1):
+            if parts[sign] % 2 and parts[side * z] % 2:
+                parts[sympy.Abs(z, evaluate=False)] += parts.pop(side * z)
+                content, parts[sign] = content * side, 0
+    return content, parts

@@ -6,6 +6,7 @@ The steps run unchanged, on entries that are series in ε = n^(−1/2).
 from collections.abc import Mapping
 from functools import cache
 from math import factorial
+from typing import NoReturn
 
 from sympy import Add, Expr, Pow, Rational, S, log
 
@@ -28,6 +29,18 @@ from symasym.theory.records import Check, Form, invariant_names
 from symasym.theory.score import ScoreEquation
 from symasym.theory.steps import Steps, standardised
 from symasym.theory.trials import range_of
+
+_LONGEST_COEFFICIENT = 20_000
+"""In terms."""
+
+
+class _TooLong(ModelError):
+    """An expansion is given up."""
+
+
+class _BoundedField(ExactField):
+    def too_long(self) -> NoReturn:
+        raise _TooLong("the expansion in powers of n is too long")
 
 
 class _NotNormal(ModelError):
@@ -72,7 +85,7 @@ def as_n_grows(model: Model, degree: int, form: Form) -> tuple[Model, "LargeN | 
 
 
 class LargeN:
-    """The expansions. They are empty where a function in the model has none that is known here."""
+    """The expansions. They are empty where a function in the model has none here, or they grow too long."""
 
     def __init__(self, model: Model, degree: int, form: Form) -> None:
         self.model = model.replace(at={key: value for key, value in model.at.items() if key != ORDER})
@@ -119,7 +132,7 @@ class LargeN:
         return at
 
     def _start(self, point: Point) -> list[Series]:
-        field = ExactField(point.definitions)
+        field = _BoundedField(point.definitions, _LONGEST_COEFFICIENT)
         self._domain = AtInfinity(field, ORDER)
         self._equation.tell_ranges(field, point.coordinates)
         return [self._domain.constant(value) for value in (point.theta, point.y)]
@@ -127,7 +140,7 @@ class LargeN:
     def _limit_model(self) -> Model:
         """The model whose log-density is the leading term that holds θ."""
         equation = self._equation
-        series = AtInfinity(ExactField(), ORDER).constant(equation.log_density)
+        series = AtInfinity(_BoundedField(longest=_LONGEST_COEFFICIENT), ORDER).constant(equation.log_density)
         leading = (series.coefficient(k).expression() for k in range(series.low, 1))
         limit = next((term for term in leading if term.has(equation.theta)), S.Zero)
         names = limit.free_symbols - {ORDER}
@@ -175,8 +188,12 @@ class LargeN:
 
     def expansions(self) -> dict[str, Expr]:
         """Each invariant as far as the degree uses it, and at least through 1/n."""
-        if not self._invariants:
+        try:
+            return self._expansions() if self._invariants else {}
+        except _TooLong:
             return {}
+
+    def _expansions(self) -> dict[str, Expr]:
         self._refuse(self._poles(self.degree))
         return {
             name: Add(
@@ -189,7 +206,10 @@ class LargeN:
         if not self._invariants or not self._is_normalised():
             return ()
         gaps = (self._own_row(j) - self._canonical_row(j) for j in range(self.degree + 1))
-        agree = all(gap.vanishes_at(k) for gap in gaps for k in range(gap.low, self.degree - 1))
+        try:
+            agree = all(gap.vanishes_at(k) for gap in gaps for k in range(gap.low, self.degree - 1))
+        except _TooLong:
+            return ()
         return (
             Check(
                 "the model's own first row, carried through the steps, is the one from the integral", agree

@@ -13,7 +13,7 @@ from symasym.algebra.definitions import node_count
 from symasym.algebra.domain import NotSmooth
 from symasym.algebra.equations import Solutions, solve
 from symasym.algebra.exact import ExactField
-from symasym.algebra.fractions import Fraction
+from symasym.algebra.fractions import TOO_LONG, Fraction
 from symasym.algebra.logarithms import join_vanishing_logarithms, name_logarithms
 from symasym.algebra.taylor import derivative_table, taylor
 from symasym.algebra.zeros import Ball, crossings, grid, is_pole, refine
@@ -27,6 +27,8 @@ from symasym.theory.trials import Witness, range_of, trial_values
 
 _MOST_ZEROS = 12
 """A periodic score has no end of them."""
+_LONGEST_SCORE = 1000
+"""In terms. Beyond it the score is left as SymPy differentiates it, and solved by search alone."""
 
 
 class ScoreEquation:
@@ -65,7 +67,7 @@ class ScoreEquation:
 
     @cached_property
     def _tables(self) -> list[Callable[[int, int], Fraction]]:
-        field, values = ExactField(), {self.known: self.given}
+        field, values = ExactField(longest=_LONGEST_SCORE), {self.known: self.given}
         self.tell_ranges(field, values)
         at = [field.constant(values.get(symbol, symbol)) for symbol in (self.theta, self.y)]
         return [
@@ -74,11 +76,12 @@ class ScoreEquation:
         ]
 
     def _by_theta(self, order: int) -> list[Fraction] | None:
-        """That derivative of each term. None for a density in pieces."""
+        """That derivative of each term. None for a density in pieces, or if it is too long."""
         try:
-            return [table(order, 0) for table in self._tables]
+            terms = [table(order, 0) for table in self._tables]
         except ModelError:
             return None
+        return None if any(term is TOO_LONG for term in terms) else terms
 
     @cached_property
     def _terms(self) -> list[Fraction] | None:
@@ -92,7 +95,8 @@ class ScoreEquation:
     @cached_property
     def exact(self) -> Fraction | None:
         """The score as a function of the unknown."""
-        return sum(self._terms[1:], self._terms[0]) if self._terms else None
+        total = sum(self._terms[1:], self._terms[0]) if self._terms else None
+        return None if total is TOO_LONG else total
 
     @cached_property
     def expression(self) -> Expr:

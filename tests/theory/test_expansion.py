@@ -30,6 +30,35 @@ def test_a_count_that_grows_with_n_is_expanded_at_a_fixed_theta():
         derive(binomial, at={"y": 3})
 
 
+@pytest.mark.parametrize("shape", [Rational(3, 2), Rational(5, 2)])
+def test_roots_of_one_prime_that_cancel(shape):
+    found = derive(f"-log(theta) - (y/theta)^({shape})", at={"theta": 2})
+    assert float(found.value("alpha4")) == pytest.approx(6 * shape)  # shape·(y/θ)^shape is exponential
+
+
+@pytest.mark.parametrize("at", [{}, {"y": 1}, {"theta": 1}])
+def test_a_high_power_of_zero_is_smooth(at):
+    assert derive("-log(1 + (y - theta)^2) - (y - theta)^200", at=at).invariants["alpha4"] == 9
+
+
+def test_a_score_that_is_too_long_to_multiply_out():
+    found = derive("-log(1 + (y - theta)^2) - ((y - theta)^64 + y - theta)^64")
+    assert found.invariants == {"alpha3": 0, "alpha4": 9, "gamma": 3}
+
+
+def test_expansions_in_n_that_are_too_long_are_left_out():
+    term = "log(1 + (y - theta)^2/a) + log(1 + (y - b*theta)^2/c)"
+    found = derive(f"-n*({term})")
+    assert found.invariant_expansions == {}
+    assert found.invariants["gamma"] != 0
+    found.require_checks()
+
+
+def test_the_prior_of_a_scale_beside_an_odd_power():
+    prior = derive("-log(theta) - y^0.12345/theta").results.quantities()["matching prior"]["prior"]
+    assert prior == sympy.sqrt(n) / Symbol("theta")
+
+
 def test_decimals_are_exact():
     found = derive("y*log(theta/(1 - theta)) + log(1 - theta)", at={"theta": 0.491})
     assert found.point == {"theta": Rational(491, 1000), "y": Rational(491, 1000)}
