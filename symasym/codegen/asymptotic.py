@@ -9,13 +9,14 @@ from collections import defaultdict
 import sympy
 from sympy import Add, Dummy, Expr, Mul, Piecewise, Rational, S, Symbol, exp, log, loggamma
 
-from symasym.algebra.special import Phi, hyp1f1, log_besseli, log_besselk, log_Phi
+from symasym.algebra.special import Phi, hyp1f1, log_Phi
 from symasym.codegen import remainders
-from symasym.codegen.extremes import DEBYE_TERMS, LARGE_ORDER, debye
 from symasym.codegen.pieces import EPS, above, either
 from symasym.codegen.remainders import gamma_series, gamma_share, log1pmx, normal_rest, stirling_rest
 
 _LARGE_EXPONENT = 4
+_STIRLING_START = EPS ** Rational(-1, 2 * remainders.STIRLING_TERMS - 2)
+_FRACTION_START = 2 * EPS ** Rational(-1, 2 * remainders.FRACTION_DEPTH)
 _LARGE, _ITS_LOG = Dummy("u", positive=True), Dummy("log_u")
 
 
@@ -25,7 +26,7 @@ def _line(expr: Expr, u: Symbol) -> tuple[Expr, Expr] | None:
     return None if slope.has(u) else (slope, expr.xreplace({u: S.Zero}))
 
 
-def _gathered(expr: Expr, u: Symbol) -> dict[Expr, Expr]:
+def gathered(expr: Expr, u: Symbol) -> dict[Expr, Expr]:
     """{part in u: its coefficient}. Products and whole powers are multiplied out, but not in functions."""
     held: dict[Expr, Expr] = defaultdict(Dummy)
 
@@ -33,11 +34,8 @@ def _gathered(expr: Expr, u: Symbol) -> dict[Expr, Expr]:
         is_power = part.is_Pow and part.exp.is_Integer and part.exp > 0 and part.has(u)
         if part.is_Add or part.is_Mul or is_power:
             return part.func(*map(masked, part.args))
-        return (
-            part
-            if part.is_Atom or (part.is_Pow and part.base.is_Atom and part.exp.is_Rational)
-            else held[part]
-        )
+        is_monomial = part.is_Atom or (part.is_Pow and part.base.is_Atom and part.exp.is_Rational)
+        return part if is_monomial else held[part]
 
     terms = Add.make_args(sympy.expand(masked(expr)))
     back = {slot: part for part, slot in held.items()}
@@ -48,34 +46,44 @@ def _gathered(expr: Expr, u: Symbol) -> dict[Expr, Expr]:
     return found
 
 
-def _summed(gathered: dict[Expr, Expr]) -> Expr:
-    return Add(*(Mul(part, coefficient) for part, coefficient in gathered.items()))
+def summed(parts: dict[Expr, Expr]) -> Expr:
+    return Add(*(Mul(part, coefficient) for part, coefficient in parts.items()))
 
 
 def with_stirling_series(expr: Expr, theta: Symbol) -> Expr:
     """Where terms of the size u log u cancel, as in u log u − log Γ(u). u is a power of θ, or exp(kθ)."""
     arguments = [call.args[0] for call in expr.atoms(loggamma) if call.has(theta)]
-    shapes = {part for argument in arguments for part in _gathered(argument, theta) if part.has(theta)}
+    shapes = {part for argument in arguments for part in gathered(argument, theta) if part.has(theta)}
     if len(shapes) != 1:
         return expr
     (u,) = shapes
-    if u.as_base_exp()[0] == theta and u.as_base_exp()[1].is_number:
-        in_u, tests = expr.xreplace({theta: _LARGE ** (1 / u.as_base_exp()[1])}), [above(theta, 0)]
-    elif isinstance(u, exp) and (rate := u.args[0] / theta).is_number:
-        in_u, tests = expr.xreplace({theta: log(_LARGE) / rate}), []
+    base, exponent = u.as_base_exp()
+    if base == theta and exponent.is_number:
+        inverse, log_u, tests = _LARGE ** (1 / exponent), exponent * log(theta), [above(theta, 0)]
+    elif base is S.Exp1 and (rate := exponent / theta).is_number:
+        inverse, log_u, tests = log(_LARGE) / rate, exponent, []
     else:
         return expr
+    far, conditions = _far_out(sympy.expand_log(expr.xreplace({theta: inverse})), u)
+    parts = gathered(far, _LARGE)
+    if parts[_LARGE * _ITS_LOG] != 0 or any(value.has(sympy.I) for value in parts.values()):
+        return expr
+    return either(summed(parts).xreplace({_LARGE: u, _ITS_LOG: log_u}), tests + conditions, expr)
 
-    in_u = sympy.expand_log(in_u)
+
+def _far_out(expr: Expr, u: Expr) -> tuple[Expr, list[Expr]]:
+    """Each log and log Γ of a line in `_LARGE` with its leading terms taken out, and the tests of u."""
+    tests = []
 
     def logarithm(a: Expr, b: Expr) -> Expr:
+        """log(a·u + b)."""
         if a == 0 or b == 0:
             tests.append(above(a + b, 0))
             return log(b) if a == 0 else log(a) + _ITS_LOG
         tests.append(above(a * u, 2 * abs(b)))
         return log(a) + _ITS_LOG + b / a / _LARGE + log1pmx(b / a / _LARGE)
 
-    def far_out(call: Expr) -> Expr:
+    def rewritten(call: Expr) -> Expr:
         x = call.args[0]
         if isinstance(call, log):
             top, bottom = (_line(part, _LARGE) for part in x.as_numer_denom())
@@ -83,15 +91,11 @@ def with_stirling_series(expr: Expr, theta: Symbol) -> Expr:
         line = _line(x, _LARGE)
         if line is None:
             return call
-        tests.append(above(x.xreplace({_LARGE: u}), EPS ** Rational(-1, 2 * remainders.STIRLING_TERMS - 2)))
+        tests.append(above(x.xreplace({_LARGE: u}), _STIRLING_START))
         return (x - S.Half) * logarithm(*line) - x + log(2 * sympy.pi) / 2 + stirling_rest(0, x)
 
-    calls = [call for call in sympy.ordered(in_u.atoms(log, loggamma)) if call.has(_LARGE)]
-    gathered = _gathered(in_u.xreplace({call: far_out(call) for call in calls}), _LARGE)
-    if gathered[_LARGE * _ITS_LOG] != 0 or any(value.has(sympy.I) for value in gathered.values()):
-        return expr
-    log_u = u.args[0] if isinstance(u, exp) else u.as_base_exp()[1] * log(theta)
-    return either(_summed(gathered).xreplace({_LARGE: u, _ITS_LOG: log_u}), tests, expr)
+    calls = [call for call in sympy.ordered(expr.atoms(log, loggamma)) if call.has(_LARGE)]
+    return expr.xreplace({call: rewritten(call) for call in calls}), tests
 
 
 def with_normal_tails(expr: Expr, theta: Symbol) -> Expr:
@@ -129,64 +133,10 @@ def _log_mass(a: Expr, b: Expr) -> Expr:
 def _with_normal_tail(expr: Expr, z: Expr, theta: Symbol) -> Expr:
     if not z.has(theta) or _line(z, theta) is None or isinstance(expr, Piecewise):
         return expr
-    gathered = _gathered(expr.xreplace({log_Phi(z): normal_rest(z) - z**2 / 2}), theta)
-    if gathered[theta**2] != 0 or normal_rest(z) not in gathered:
+    parts = gathered(expr.xreplace({log_Phi(z): normal_rest(z) - z**2 / 2}), theta)
+    if parts[theta**2] != 0 or normal_rest(z) not in parts:
         return expr
-    return either(
-        _summed(gathered), [above(-z, 2 * EPS ** Rational(-1, 2 * remainders.FRACTION_DEPTH))], expr
-    )
-
-
-def _sign(bessel: Expr) -> int:
-    return 1 if isinstance(bessel, log_besseli) else -1
-
-
-def _bessel_calls(expr: Expr) -> list[Expr]:
-    return [
-        call for call in sympy.ordered(expr.atoms(log_besseli, log_besselk)) if not call.args[1].is_number
-    ]
-
-
-def with_bessel_series(expr: Expr, theta: Symbol, order: int) -> Expr:
-    """Debye's series serves for a large Bessel order, at every argument."""
-    uniform, tests = {}, []
-    for call in _bessel_calls(expr) if order else ():
-        v, z = call.args
-        if v > LARGE_ORDER if v.is_number else not v.has(theta):
-            uniform[call] = debye(v, z, _sign(call), sympy.sqrt, log, sympy.pi, remainders.debye_series)
-            tests.append(above(v + 1, EPS ** Rational(-1, DEBYE_TERMS + 2)))
-    usual = _with_hankel_series(expr, theta, order)
-    return either(expr.xreplace(uniform), tests, usual) if uniform else usual
-
-
-def _with_hankel_series(expr: Expr, theta: Symbol, order: int) -> Expr:
-    """The differential equations of log I and log K lose a factor z or 1/z with each derivative.
-
-    Where z is θ, as in θ cos y − log I₀(θ), the terms in θ are gathered, since even the score cancels.
-    """
-
-    terms, reach = (14, 10) if order <= 4 else (24, 12)  # high derivatives need Hankel's series sooner
-
-    def hankel(call: Expr) -> tuple[Expr, list[Expr]]:
-        (v, z), sign = call.args, _sign(call)
-        tail = S.Zero
-        for k in range(terms, 0, -1):
-            tail = -sign * (4 * v**2 - (2 * k - 1) ** 2) / (8 * k) / z * (1 + tail)
-        series = sign * z - log(2 * z * sympy.pi**sign) / 2 + log(1 + tail)
-        return series, [above(z, (1 + v**2 / 18) * EPS ** Rational(-1, reach))]
-
-    def near(call: Expr) -> Expr:
-        v, z = call.args
-        if order <= 3 or isinstance(call, log_besselk) or v.has(theta):
-            return call
-        return either(v * log(z) + remainders.besseli_rest(v, z), [above(z, 0)], call)
-
-    calls = _bessel_calls(expr)
-    if order and len(calls) == 1 and calls[0].args[1] == theta:
-        series, tests = hankel(calls[0])
-        far = _summed(_gathered(expr.xreplace({calls[0]: series}), theta))
-        return either(far, tests, expr.xreplace({calls[0]: near(calls[0])}))
-    return expr.xreplace({call: either(*hankel(call), near(call)) for call in calls if order > 1})
+    return either(summed(parts), [above(-z, _FRACTION_START)], expr)
 
 
 def without_overflow(expr: Expr, theta: Symbol) -> Expr:
@@ -196,7 +146,7 @@ def without_overflow(expr: Expr, theta: Symbol) -> Expr:
         for factor in Mul.make_args(call.args[0]):
             base, k = factor.as_base_exp()
             rest = call.args[0] / factor
-            if k.is_Integer and base.has(theta) and (found := _logarithm(base, k, rest, theta)) is not None:
+            if k.is_Integer and base.has(theta) and (found := _logarithm(base, k, rest)) is not None:
                 return found
         return call
 
@@ -210,24 +160,34 @@ def _exponent(term: Expr) -> Expr | None:
     return S.Zero if term is S.One else term.args[0] if isinstance(term, exp) else None
 
 
-def _logarithm(base: Expr, k: Expr, rest: Expr, theta: Symbol) -> Expr | None:
+def _log_sinh(u: Expr, k: Expr, rest: Expr) -> Expr:
+    """log(rest·sinhᵏ u)."""
+    found = log(rest * sympy.sinh(u) ** k)
+    for side in (1,) if rest.is_number else (1, -1):
+        far = log(side**k * rest) + k * (side * u - log(2) + log(1 - exp(-2 * side * u)))
+        found = either(far, [above(side * u, _LARGE_EXPONENT)], found)
+    return found
+
+
+def _log_difference(u: Expr, v: Expr, k: Expr, rest: Expr, usual: Expr) -> Expr:
+    """log(rest·(exp u − exp v)ᵏ), which was typed as `usual`."""
+    if u != 0 and v != 0:  # only their difference need be in range
+        usual = k * u + log(rest * (1 - exp(v - u)) ** k)
+    for side, high, low in (1, u, v), (-1, v, u):
+        if high != 0 and not (side**k * rest).is_negative:
+            far = log(side**k * rest) + k * (high + log(1 - exp(low - high)))
+            usual = either(far, [above(high - low, _LARGE_EXPONENT)], usual)
+    return usual
+
+
+def _logarithm(base: Expr, k: Expr, rest: Expr) -> Expr | None:
     """log(rest·baseᵏ), if `base` has a form that lasts longer."""
     usual = log(rest * base**k)
     signed = {sign: _exponent(term) for sign, term in (term.as_coeff_Mul() for term in Add.make_args(base))}
     if isinstance(base, sympy.sinh):
-        u = base.args[0]
-        for side in (1,) if rest.is_number else (1, -1):
-            far = log(side**k * rest) + k * (side * u - log(2) + log(1 - exp(-2 * side * u)))
-            usual = either(far, [above(side * u, _LARGE_EXPONENT)], usual)
-        return usual
+        return _log_sinh(base.args[0], k, rest)
     if len(base.args) == 2 and (u := signed.get(1)) is not None and (v := signed.get(-1)) is not None:
-        if u != 0 and v != 0:  # only their difference need be in range
-            usual = k * u + log(rest * (1 - exp(v - u)) ** k)
-        for side, high, low in (1, u, v), (-1, v, u):
-            if high != 0 and not (side**k * rest).is_negative:
-                far = log(side**k * rest) + k * (high + log(1 - exp(low - high)))
-                usual = either(far, [above(high - low, _LARGE_EXPONENT)], usual)
-        return usual
+        return _log_difference(u, v, k, rest, usual)
     if isinstance(base, hyp1f1):  # Kummer's transformation
         a, b, z = base.args
         return either(k * z + log(rest * hyp1f1(b - a, b, -z) ** k), [above(z, 30 + 4 * abs(b))], usual)

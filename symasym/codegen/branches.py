@@ -57,9 +57,15 @@ def _grids(likelihood: Likelihood, samples: list[Values]) -> tuple[list[list[flo
     return numbers, [_grid(bounds(*row), row) for row in numbers]
 
 
+def _is_exponential_family(likelihood: Likelihood) -> bool:
+    """Whether y meets θ only in terms that are linear in θ. Then −ℓ″ is a variance, so ℓ is concave."""
+    y, theta = likelihood.variable, likelihood.parameter
+    return not any(term.diff(theta, 2).has(y) for term in likelihood.terms if term.has(y))
+
+
 def misses_a_maximum(likelihood: Likelihood) -> bool:
     """Whether a climb from elsewhere ever ends higher than that from the usual start."""
-    if likelihood.closed_form is not None:
+    if likelihood.closed_form is not None or _is_exponential_family(likelihood):
         return False
 
     def is_beaten(scope: Scope, place: Node, y: Node) -> list[Node]:

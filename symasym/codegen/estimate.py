@@ -35,9 +35,10 @@ def _likeliest(scope: "Scope", y: Node) -> Node:
     else:
         guesses.append(y)
     best, *others = dict.fromkeys(guesses)
-    height = select(_is_real(scope, best, y), scope.derivatives(best, y, 1)(0, 0), scope.graph.nan)
+    log_likelihood = model.log_likelihood(1)
+    height = select(_is_real(scope, best, y), scope.value(log_likelihood, best, y), scope.graph.nan)
     for guess in others:
-        found = scope.derivatives(guess, y, 1)(0, 0)
+        found = scope.value(log_likelihood, guess, y)
         is_better = _is_real(scope, guess, y) & is_finite(found) & ~(found <= height)
         best, height = select(is_better, guess, best), select(is_better, found, height)
     return best

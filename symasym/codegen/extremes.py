@@ -31,9 +31,8 @@ def debye_sum(order: int, w: Node, t: Node) -> Node:
     total, powers = t.graph.zero, [w**k for k in range(DEBYE_TERMS + 1)]
     for j in range(3 * DEBYE_TERMS, order - 1, -1):
         weights = zip(powers, (polynomial.nth(j) for polynomial in _debye_polynomials()), strict=True)
-        total = total * t + sum(part * Fraction(int(c.p), int(c.q)) for part, c in weights if c) * perm(
-            j, order
-        )
+        coefficient = sum(part * Fraction(int(c.p), int(c.q)) for part, c in weights if c)
+        total = total * t + coefficient * perm(j, order)
     return total
 
 
@@ -97,9 +96,8 @@ def _upper_gamma_integral(exact: bool) -> Routine:
 
 def _upper_gamma(a: Node, z: Node) -> Node:
     usual = FUNCTIONS["uppergamma"](a, z)
-    return a.graph.patch((a <= 0) & ~is_finite(usual), _upper_gamma_integral(a.graph.exact), (a, z), [usual])[
-        0
-    ]
+    is_lost = (a <= 0) & ~is_finite(usual)
+    return a.graph.patch(is_lost, _upper_gamma_integral(a.graph.exact), (a, z), [usual])[0]
 
 
 def _exponential_integral(v: Node, z: Node) -> Node:

@@ -11,12 +11,8 @@ from symasym.algebra.exact import ExactField
 from symasym.algebra.special import Phi
 from symasym.algebra.taylor import derivative_table
 from symasym.codegen import control
-from symasym.codegen.asymptotic import (
-    with_bessel_series,
-    with_normal_tails,
-    with_stirling_series,
-    without_overflow,
-)
+from symasym.codegen.asymptotic import with_normal_tails, with_stirling_series, without_overflow
+from symasym.codegen.bessel import with_bessel_series
 from symasym.codegen.care import (
     careful,
     with_joined_powers,
@@ -33,7 +29,7 @@ from symasym.codegen.naming import identifiers
 from symasym.codegen.pieces import EPS
 from symasym.codegen.removable import bridged
 from symasym.codegen.rounding import magnitude
-from symasym.models.domain import positive_parts, real_range
+from symasym.models.domain import positive_parts, real_range, switches
 from symasym.models.model import ORDER, Model
 
 Table = Callable[[int, int], Node]
@@ -103,6 +99,8 @@ class Likelihood:
         """θ̂, less y in a location model. None if Newton's method will do better."""
         if not all(whole.has(part) for part in Add(*self.terms).atoms(sympy.log)):
             return None  # the closed form has the same cancellation as the logarithms that were paired
+        if any(part.has(self.parameter) and part.has(*self.constants) for part in switches(whole)):
+            return None  # every piece would be expanded at the closed form, even one with its kink there
         if self.is_location:
             estimate = ExactField().constant(estimate - self.variable).expression()
             if estimate.has(self.variable):

@@ -1,7 +1,7 @@
 """What is left of a function when its leading terms are taken out.
 
-Each has a derivative that is written with no cancellation, and a value on nodes. asymptotic.py puts each
-into a log-density with the condition under which that value is accurate.
+Each has a derivative that is written with no cancellation, and a value on nodes. asymptotic.py and bessel.py
+put each into a log-density with the condition under which that value is accurate.
 """
 
 from fractions import Fraction

@@ -10,6 +10,7 @@ from symasym.algebra.special import log_besseli, log_besselk
 from symasym.codegen.graph import Node
 from symasym.codegen.lowering import Nodes
 from symasym.codegen.pieces import Pieces
+from symasym.codegen.remainders import besseli_rest
 
 
 def magnitude(expr: Expr, nodes: Nodes) -> Node:
@@ -26,6 +27,9 @@ def _size(factor: Expr, nodes: Nodes) -> Node:
         sizes = {slot: magnitude(piece.expr, nodes) for slot, piece in zip(slots, factor.args, strict=True)}
         pieces = Pieces(*zip(slots, (piece.cond for piece in factor.args), strict=True))
         return combine(pieces, lambda part: sizes.get(part) or nodes.constant(part), nodes)
+    if isinstance(factor, besseli_rest):  # its value is a plain difference
+        v, z = factor.args
+        return magnitude(log_besseli(v, z) - v * log(z), nodes)
     value = nodes.constant(factor)
     if not _has_absolute_error(factor, value):
         return value

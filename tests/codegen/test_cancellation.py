@@ -8,6 +8,7 @@ import mpmath
 import numpy as np
 import pytest
 import sympy
+from scipy import special
 
 import symasym
 from symasym.algebra.special import plain
@@ -36,6 +37,8 @@ CASES = {
     "its negative rate": ("log(theta*exp(-theta*y)/(1 - exp(-theta)))", UNIT, 0.999),
     "truncated Pareto": ("log(theta/y^theta) - log(1 - 10^(-theta))", {"y": (1, 10)} | SHAPE, 3.15),
     "768 dimensions": ("theta*y + 383*log(theta) - log(besseli(383, theta))", UNIT | SHAPE, 0.02),
+    "82 dimensions": ("theta*y + 40*log(theta) - log(besseli(40, theta))", UNIT | SHAPE, 1 - 2.0**-22),
+    "7 dimensions": ("theta*y + 5/2*log(theta) - log(besseli(5/2, theta))", UNIT | SHAPE, 0.0001),
     "Watson": ("theta*y - log(hyp1f1(1/2, 3/2, theta))", UNIT, 0.999),
     "large shape": ("theta*log(y) - log(uppergamma(theta, 1))", ABOVE_ONE | SHAPE, 300),
     "shape below 3": ("theta*log(y) - log(lowergamma(theta, 3))", {"y": (0, 3)} | SHAPE, 2.99),
@@ -47,6 +50,7 @@ QUICK = (
     "gamma of mean 1",
     "truncated exponential",
     "768 dimensions",
+    "7 dimensions",
 )
 
 
@@ -126,6 +130,12 @@ def test_free_constants_cost_no_digits(text, ranges, constants, y):
     thetas = fixed.mle(y) * np.array([0.5, 0.99, 1, 1.2])
     assert free.rstar(y, thetas, **constants) == pytest.approx(fixed.rstar(y, thetas), rel=1e-9, abs=1e-9)
     assert free.invariants(y, **constants) == pytest.approx(fixed.invariants(y), abs=1e-9)
+
+
+def test_a_start_of_zero_is_no_pole_of_the_series_for_large_arguments():
+    model = load_model("theta*cos(y) - log(besseli(0, theta))", range={"y": (0, "pi")})
+    estimate = float(compile_functions(model, 4, "exponential", "mpmath").mle(1))
+    assert special.i1(estimate) / special.i0(estimate) == pytest.approx(np.cos(1))
 
 
 def test_a_huge_shape_has_both_limits():

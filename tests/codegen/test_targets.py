@@ -2,6 +2,7 @@
 
 import importlib.util
 import pickle
+import runpy
 import subprocess
 import sys
 import tracemalloc
@@ -10,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from codegen.agreement import errors
+from scipy import stats
 
 import symasym
 from symasym.cli import main
@@ -68,6 +70,35 @@ def test_python_passes_ruff(model, target, tmp_path):
     assert main(["export", *model, "--target", target, "--out", str(tmp_path / "model.py")]) == 0
     for settings in ("--isolated", f"--config={RUFF_SETTINGS}"):
         run(sys.executable, "-m", "ruff", "check", "--output-format=concise", settings, ".", cwd=tmp_path)
+
+
+def exported_by_the_command(tmp_path, *model):
+    assert main(["export", *model, "--out", str(tmp_path / "model.py")]) == 0
+    return runpy.run_path(str(tmp_path / "model.py"))
+
+
+def test_the_command_exports_a_density_in_pieces(tmp_path):
+    text = "log(theta/2*Piecewise((y^(theta - 1), y < 1), (y^(-theta - 1), True)))"
+    f, y = exported_by_the_command(tmp_path, text, "--range", "y=0,inf"), np.array([0.2, 0.9, 1.5, 7])
+    assert f["mle"](y) == pytest.approx(1 / np.abs(np.log(y)))
+    # On either side, |log y| is exponential with rate θ.
+    assert f["rstar"](y, 2) == pytest.approx(stats.norm.ppf(np.exp(-2 * np.abs(np.log(y)))), abs=0.02)
+
+
+def test_a_free_constant_may_bound_a_piece(tmp_path):
+    huber = "-Piecewise(((y - theta)^2/2, abs(y - theta) < k), (k*abs(y - theta) - k^2/2, True))"
+    f = exported_by_the_command(tmp_path, huber)
+    assert f["r"]([0.5, 1.5, 6], 1, k=2) == pytest.approx([-0.5, 0.5, 4])
+    assert f["q"]([0.5, 1.5, 6], 1, k=2) == pytest.approx([-0.5, 0.5, 2])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("-abs(y - theta)", "kink"), ("-abs(y) - (theta - 1)^2", "a11 = 0")]
+)
+def test_the_command_refuses_pieces_that_have_no_expansion(text, cause, tmp_path, capsys):
+    assert main(["export", text, "--out", str(tmp_path / "model.py")]) == 1
+    assert cause in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_numpy_module_stands_alone(tmp_path):
