@@ -55,11 +55,14 @@ class Definitions:
         return self._parts[meaning]
 
     def free_symbols(self, expr: Expr) -> frozenset[Symbol]:
-        """The symbols that are left when every definition is written out."""
-        free = frozenset().union(*(self._free.get(symbol, {symbol}) for symbol in self.symbols_in(expr)))
+        """The symbols that are left when every definition is written out. The witness gains them."""
+        free = self._left_free(expr)
         for symbol in sorted(free - self.witness.keys(), key=str):
             self.witness[symbol] = Rational(389 + 97 * len(self.witness) % 463, 1009)
         return free
+
+    def _left_free(self, expr: Expr) -> frozenset[Symbol]:
+        return frozenset().union(*(self._free.get(symbol, {symbol}) for symbol in self.symbols_in(expr)))
 
     def has_names(self, expr: Expr) -> bool:
         return not self.meanings.keys().isdisjoint(self.symbols_in(expr))
@@ -77,7 +80,7 @@ class Definitions:
 
     def evaluate(self, expr: Expr, digits: int = 17) -> Expr | None:
         """The value as a SymPy float, or None while a symbol in it is free."""
-        return None if self.free_symbols(expr) else self._values.evaluate(expr, digits)
+        return None if self._left_free(expr) else self._values.evaluate(expr, digits)
 
     def value(self, expr: Expr) -> float | None:
         found = self.evaluate(expr)

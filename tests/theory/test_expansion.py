@@ -59,6 +59,12 @@ def test_the_prior_of_a_scale_beside_an_odd_power():
     assert prior == sympy.sqrt(n) / Symbol("theta")
 
 
+def test_reading_values_first_does_not_move_the_trial_point_out_of_the_range():
+    found = derive("log(theta - 5) - (theta - 5)*y")
+    found.as_json()
+    assert found.results.expansion.field.definitions.witness[Symbol("theta")] > 5
+
+
 def test_decimals_are_exact():
     found = derive("y*log(theta/(1 - theta)) + log(1 - theta)", at={"theta": 0.491})
     assert found.point == {"theta": Rational(491, 1000), "y": Rational(491, 1000)}
