@@ -109,6 +109,13 @@ def _incomplete_beta(a: Node, b: Node, low: Node, high: Node) -> Node:
     return betainc(a, b, high) if low.equals(0) else betainc(a, b, high) - betainc(a, b, low)
 
 
+def hyp1f1(a: Node, b: Node, z: Node) -> Node:
+    """Unless it is a polynomial, it overflows for a huge z, and SciPy takes hours to find that out."""
+    graph = z.graph
+    overflows = (z > 2 * abs(b) + 10**6) & ((a > 0) | (a > graph.apply("floor", a)))
+    return graph.apply("hyp1f1", a, b, z if graph.exact else select(overflows, graph.nan, z))
+
+
 def _beta(a: Node, b: Node) -> Node:
     return exp(lgamma(a) + lgamma(b) - lgamma(a + b))
 
@@ -123,7 +130,7 @@ def _root_two(like: Node) -> Node:
 
 _sin, _gamma, _kve, _ndtri = map(primitive, ("sin", "gamma", "kve", "ndtri"))
 _UNCHANGED = (
-    "sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh atan2 floor erf erfc gamma hyp1f1 hyp2f1 "
+    "sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh atan2 floor erf erfc gamma hyp2f1 "
     "LambertW Si Ci Shi Chi fresnels fresnelc airyai airybi airyaiprime airybiprime"
 )
 _RENAMED = {
@@ -171,6 +178,7 @@ FUNCTIONS: dict[str, Callable[..., Node]] = {
     "factorial": lambda z: _gamma(z + 1),
     "binomial": lambda n, k: 1 / (_beta(k + 1, n - k + 1) * (n + 1)),
     "beta": _beta,
+    "hyp1f1": hyp1f1,
     "polygamma": _polygamma,
     "trigamma": lambda z: _polygamma(z.graph.one, z),
     "zeta": lambda s, a=None: s.graph.apply("zetac", s) + 1 if a is None else s.graph.apply("hurwitz", s, a),

@@ -74,14 +74,10 @@ PRIMITIVES: dict[str, Spelling] = {
     "i0e": _special("i0e({0})", "(mp.besseli(0, {0}) / mp.exp(abs({0})))", "gsl_sf_bessel_I0_scaled({0})"),
     "i1e": _special("i1e({0})", "(mp.besseli(1, {0}) / mp.exp(abs({0})))", "gsl_sf_bessel_I1_scaled({0})"),
     "ive": _special("ive({0}, {1})", "(mp.besseli({0}, {1}) / mp.exp(abs({1})))", "sf_ive({0}, {1})"),
-    "kve": _special(
-        "kve({0}, {1})", "(mp.besselk({0}, {1}) * mp.exp({1}))", "gsl_sf_bessel_Knu_scaled(fabs({0}), {1})"
-    ),
+    "kve": _special("kve({0}, {1})", "(mp.besselk({0}, {1}) * mp.exp({1}))", "sf_kve({0}, {1})"),
     "jv": _special("jv({0}, {1})", "mp.besselj({0}, {1})", "sf_jv({0}, {1})"),
     "yv": _special("yv({0}, {1})", "mp.bessely({0}, {1})", "gsl_sf_bessel_Ynu({0}, {1})"),
-    "hyp1f1": _special(
-        "hyp1f1({0}, {1}, {2})", "mp.hyp1f1({0}, {1}, {2})", "gsl_sf_hyperg_1F1({0}, {1}, {2})"
-    ),
+    "hyp1f1": _special("hyp1f1({0}, {1}, {2})", "mp.hyp1f1({0}, {1}, {2})", "sf_hyp1f1({0}, {1}, {2})"),
     "hyp2f1": _special(
         "hyp2f1({0}, {1}, {2}, {3})", "mp.hyp2f1({0}, {1}, {2}, {3})", "sf_hyp2f1({0}, {1}, {2}, {3})"
     ),

@@ -147,7 +147,7 @@ class gamma_series(Remainder):
     @staticmethod
     def on_nodes(*args: Node) -> Node:
         a, z = args
-        return a.graph.apply("hyp1f1", 1, a + 1, z)
+        return functions.hyp1f1(a.graph.one, a + 1, z)
 
 
 class gamma_share(Remainder):

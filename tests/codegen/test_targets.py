@@ -127,6 +127,25 @@ def test_c_compiles_cleanly_and_links_into_a_program(family, libraries, tmp_path
     )
 
 
+def test_c_returns_where_the_library_would_not(tmp_path):
+    derivation = symasym.derive("theta*y - log(hyp1f1(2, 5, theta))", range={"y": (0, 1)})
+    derivation.export(tmp_path / "model.c", "c")
+    (tmp_path / "main.c").write_text(
+        '#include <math.h>\n#include <unistd.h>\n#include "model.h"\n'
+        "int main(void) { alarm(20); return !isnan(model_r(2, 1, 1)) || isnan(model_r(0.7, 1, 1)); }\n"
+    )
+    run("cc", "main.c", "model.c", "-o", "main", "-lgsl", "-lgslcblas", "-lm", cwd=tmp_path)
+    run("./main", cwd=tmp_path)
+
+
+def test_numpy_returns_where_the_library_would_not(tmp_path):
+    symasym.derive("theta*y - log(hyp1f1(2, 5, theta))", range={"y": (0, 1)}).export(tmp_path / "model.py")
+    script = "import signal, model; signal.alarm(20); print(model.r(0.5, 1e18), model.mle(float('inf')))"
+    r, estimate = map(float, run(sys.executable, "-c", script, cwd=tmp_path).split())
+    assert r == pytest.approx(-1e9)
+    assert np.isnan(estimate)
+
+
 def test_numba_functions_work_inside_a_jitted_loop(tmp_path):
     import numba
 

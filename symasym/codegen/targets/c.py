@@ -53,7 +53,7 @@ class CPrinter(Printer):
     def needs_gsl(self) -> bool:
         spelt = [PRIMITIVES[name].c or "" for name in self.uses if name in PRIMITIVES]
         return any(text.startswith("gsl_") for text in spelt) or not self.uses.isdisjoint(
-            ("ive", "jv", "hyp2f1")
+            ("ive", "jv", "kve", "hyp1f1", "hyp2f1")
         )
 
     def fresh(self, wanted: str) -> str:
