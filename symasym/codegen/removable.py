@@ -16,8 +16,6 @@ from symasym.codegen.pieces import EPS, above, either
 from symasym.errors import ModelError
 from symasym.models.limits import substitute
 
-__all__ = ["EPS", "bridged", "vanishes"]
-
 
 def bridged(expr: Expr, symbol: Symbol, order: int) -> Expr:
     """The same function, in a form whose derivatives by `symbol` are accurate through that order."""

@@ -8,7 +8,8 @@ from sympy import Add, Dummy, Expr, Integral, Mul, Piecewise, Rational, S, Symbo
 
 from symasym.codegen.export import export_formulas
 from symasym.codegen.formulas import Formula
-from symasym.codegen.removable import EPS, bridged
+from symasym.codegen.pieces import EPS
+from symasym.codegen.removable import bridged
 from symasym.errors import UsageError
 from symasym.inference.binding import structure
 from symasym.inference.formula import read_formula

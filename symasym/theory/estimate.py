@@ -166,5 +166,5 @@ def _why_no_zero(equation: ScoreEquation) -> str:
     return (
         f"the likelihood{where} has no maximum inside the range ({low}, {high}) of {theta}: "
         + (f"the support of {y} moves with {theta}, and " if moves else "")
-        + "the score is nowhere zero where the log-density is real, so the estimate is on the boundary"
+        + "no zero of the score was found where the log-density is real, so the estimate is on the boundary"
     )

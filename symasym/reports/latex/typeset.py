@@ -12,9 +12,7 @@ from sympy.printing.latex import LatexPrinter
 from symasym.algebra.partials import Partial
 from symasym.reports.latex.measure import width
 from symasym.reports.latex.terms import Factor, Sum, Term, arrange
-from symasym.reports.latex.text import Notation, escape, symbol_name
-
-__all__ = ["Printer", "escape", "formula", "number", "rounded"]
+from symasym.reports.latex.text import Notation, symbol_name
 
 ELEMENTARY = ("log", "sin", "cos", "tan", "cot", "sinh", "cosh", "tanh", "coth")
 FUNCTIONS = {
