@@ -17,13 +17,15 @@ from symasym.algebra.polynomials import (
 )
 
 _FEWEST_TERMS, _MOST_TERMS = 6, 400
+MOST_GENERATORS = 8
+"""With more, as in the generic model, the search is slow and finds little."""
 _LEAST_GAIN = 0.8
 """Brackets are harder to read than a plain sum, so they must cut its length to this share."""
 
 
 def nested(polynomial: Polynomial, generators: Mapping[str, Expr]) -> Expr:
     names = names_in(polynomial)
-    if len(names) > 1 and _FEWEST_TERMS <= len(polynomial) <= _MOST_TERMS:
+    if 1 < len(names) <= MOST_GENERATORS and _FEWEST_TERMS <= len(polynomial) <= _MOST_TERMS:
         ways = {
             name: [
                 part.factor() if is_quick_to_factor(part) else without_content(part)

@@ -8,7 +8,7 @@ import sympy
 from sympy import Expr, Mul
 
 from symasym.algebra.fractions import Factors, Fraction
-from symasym.algebra.nesting import nested
+from symasym.algebra.nesting import MOST_GENERATORS, nested
 from symasym.algebra.polynomials import Polynomial, to_rational
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ class Writer:
         if len(polynomial) == 1:
             return next(iter(shown.values()))
         single = set(shown)
-        for first, second in combinations(list(shown), 2):
+        for first, second in combinations(list(shown), 2) if len(shown) <= MOST_GENERATORS else ():
             if {first, second} <= single and (name := self._product(polynomial, first, second)):
                 polynomial, shown[first] = polynomial.subs({second: 1}), name
                 single -= {first, second}

@@ -10,7 +10,8 @@ from symasym.inference.tangent_formulas import tangent_formulas
 from symasym.reports.fit_tables import Cell, Table, fit_tables, percent
 from symasym.reports.latex.document import document_format, render, write_document
 from symasym.reports.latex.layout import Sheet
-from symasym.reports.latex.typeset import escape, formula, number
+from symasym.reports.latex.text import escape
+from symasym.reports.latex.typeset import formula, number
 
 MOST_PLOTS = 8
 

@@ -14,7 +14,8 @@ from symasym.errors import SymasymError, UsageError
 from symasym.reports.latex.document import render, run_tex, write_document
 from symasym.reports.latex.layout import PAPER_WIDTH, Sheet
 from symasym.reports.latex.measure import width
-from symasym.reports.latex.typeset import escape, formula, number
+from symasym.reports.latex.text import escape
+from symasym.reports.latex.typeset import formula, number
 from symasym.theory.canonical import canonical
 
 needs_tex = pytest.mark.skipif(shutil.which("pdflatex") is None, reason="needs pdflatex")

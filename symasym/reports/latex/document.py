@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from symasym.errors import SymasymError, UsageError
 from symasym.output import write_whole
-from symasym.reports.latex.typeset import escape, formula, number
+from symasym.reports.latex.text import escape
+from symasym.reports.latex.typeset import formula, number
 from symasym.templating import environment
 
 if TYPE_CHECKING:
