@@ -15,7 +15,7 @@ def is_long(expr: Expr, most_nodes: int) -> bool:
         nodes += node.args
         if len(nodes) > most_nodes:
             return True
-    return len(nodes) > most_nodes
+    return False
 
 
 def node_count(expr: Expr) -> int:

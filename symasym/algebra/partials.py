@@ -45,6 +45,17 @@ def partial_derivative(call: Expr, place: int) -> Expr:
     return partials_of(call.func)(*(int(k == place) for k in range(len(call.args))), *call.args)
 
 
+class WithSlope(Function):
+    """A function with a closed-form derivative by its last argument. Those by the others have none."""
+
+    def slope(self) -> Expr:
+        """The derivative by the last argument."""
+        raise NotImplementedError
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return self.slope() if argindex == len(self.args) else partial_derivative(self, argindex - 1)
+
+
 def __getattr__(name: str) -> type[Partial]:
     """Lets pickle find the classes that `partials_of` makes."""
     from symasym.algebra import special

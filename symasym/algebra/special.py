@@ -8,24 +8,17 @@ from typing import Any
 
 import mpmath
 import sympy
-from sympy import Expr, Function, S, exp, pi, sqrt
+from sympy import Expr, S, exp, pi, sqrt
 
-from symasym.algebra.partials import partial_derivative
+from symasym.algebra.partials import WithSlope
 
 
-class Special(Function):
-    """A function with a closed-form derivative by its last argument, and a plain SymPy form."""
+class Special(WithSlope):
+    """A function that also has a plain SymPy form."""
 
     def plain(self) -> Expr:
         """The same value in SymPy's own functions."""
         raise NotImplementedError
-
-    def slope(self) -> Expr:
-        """The derivative by the last argument."""
-        raise NotImplementedError
-
-    def fdiff(self, argindex: int = 1) -> Expr:
-        return self.slope() if argindex == len(self.args) else partial_derivative(self, argindex - 1)
 
     def _eval_evalf(self, prec: int) -> Expr | None:
         return self.plain().evalf(mpmath.libmp.prec_to_dps(prec) + 1) if self.is_number else None

@@ -8,9 +8,9 @@ from fractions import Fraction
 from math import prod
 
 import sympy
-from sympy import Expr, Function, exp, loggamma
+from sympy import Expr, exp, loggamma
 
-from symasym.algebra.partials import partial_derivative
+from symasym.algebra.partials import WithSlope
 from symasym.algebra.special import hyp1f1
 from symasym.codegen import functions
 from symasym.codegen.control import precision
@@ -23,14 +23,7 @@ FRACTION_DEPTH = 40
 _LOG_TERMS = 7
 
 
-class Remainder(Function):
-    def slope(self) -> Expr:
-        """The derivative by the last argument."""
-        raise NotImplementedError
-
-    def fdiff(self, argindex: int = 1) -> Expr:
-        return self.slope() if argindex == len(self.args) else partial_derivative(self, argindex - 1)
-
+class Remainder(WithSlope):
     @staticmethod
     def on_nodes(*args: Node) -> Node:
         raise NotImplementedError
